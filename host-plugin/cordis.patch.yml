@@ -1,0 +1,3 @@
+- insert:
+    - id: dsh-baton-host
+      name: dsh-baton-host

@@ -1,0 +1,52 @@
+/** The shapes that the bridge and the page share. `docs/protocol.md` describes them for other programs. */
+
+/** @typedef {'queued' | 'running' | 'waiting' | 'needs_input' | 'completed' | 'failed' | 'cancelled' | 'interrupted'} State */
+
+/** @typedef {{ id: string, question: string, options?: string[], multiple?: boolean }} Question */
+
+/**
+ * @typedef {{ id: string, reported?: boolean } & (
+ *   { kind: 'approval', tool: string, command?: string, reason?: string } |
+ *   { kind: 'question', questions: Question[] }
+ * )} Request An approval or question that holds a run up.
+ */
+
+/** @typedef {{ files: { path: string, added: number, deleted: number }[], partial?: boolean, shared_with?: string[] }} Changes */
+
+/**
+ * @typedef {object} RunRecord A run as `runs/<id>.json` stores it.
+ * @property {number} format
+ * @property {string} run_id
+ * @property {string} session_id
+ * @property {State} state
+ * @property {'host' | 'headless'} backend
+ * @property {string} host The id on the card of the Harness that tracks it.
+ * @property {string} cwd
+ * @property {string} [title]
+ * @property {string} sender
+ * @property {string} [model]
+ * @property {string} [permission]
+ * @property {boolean} [parked]
+ * @property {string[]} [waiting_on]
+ * @property {string[]} [jobs_left]
+ * @property {Request} [request]
+ * @property {string} [reply]
+ * @property {{ code: string, message: string }} [error]
+ * @property {number} [human_interjections]
+ * @property {{ tool: string, command?: string, unattended?: boolean }[]} [denied]
+ * @property {Changes} [changes]
+ * @property {{ command: string, exit?: number }[]} [commands]
+ * @property {{ input_tokens: number, output_tokens: number }} [usage]
+ * @property {number} sent_at Milliseconds since 1970, as are the next two.
+ * @property {number} active_at
+ * @property {number} [ended_at]
+ */
+
+/**
+ * @typedef {object} Runs What the page may know and do about the runs of every Harness.
+ * @property {(limit: number) => Promise<RunRecord[]>} list Newest first.
+ * @property {(listener: (run: RunRecord) => void) => () => void} watch Reports each change until the result is called.
+ * @property {(runId: string) => Promise<unknown>} cancel
+ */
+
+export {}

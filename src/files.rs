@@ -1,0 +1,51 @@
+//! File operations whose errors name the file.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use crate::error::{Context, Result};
+use crate::{ids, sys};
+
+/// The file's bytes, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some).cannot("read", path),
+    }
+}
+
+/// Creates a folder and its missing parents, for the owner alone.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    sys::private_dir_builder().recursive(true).create(path).cannot("create", path)
+}
+
+/// Opens a file that only the owner may read, for appending, creating it and its folder if need be.
+pub fn append_private(path: &Path) -> Result<File> {
+    path.parent().map_or(Ok(()), create_private_dir)?;
+    sys::private_file_options().read(true).append(true).create(true).open(path).cannot("write", path)
+}
+
+/// Replaces a file in one step with one that only the owner may read.
+pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
+    replace(path, |file| file.write_all(content))
+}
+
+/// Replaces a file in one step with an owner-only one that `fill` has written. On failure the old file stays.
+pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> std::io::Result<()>) -> Result<()> {
+    path.parent().map_or(Ok(()), create_private_dir)?;
+    let draft = path.with_file_name(format!(".{}.tmp", ids::random(10)));
+    let written = sys::private_file_options().write(true).create_new(true).open(&draft);
+    let outcome = written.and_then(|mut file| fill(&mut file)).and_then(|()| fs::rename(&draft, path));
+    if outcome.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    outcome.cannot("write", path)
+}
+
+/// Waits for the exclusive lock that `path` stands for. Dropping the file, or dying, releases it.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = append_private(path)?;
+    file.lock().cannot("lock", path)?;
+    Ok(file)
+}

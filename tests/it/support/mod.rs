@@ -1,0 +1,40 @@
+//! What the tests share.
+
+#[path = "../../scripted-model/model.rs"]
+mod model;
+mod process;
+mod world;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub use process::{Output, Running, Succeed};
+pub use world::{World, repository};
+
+/// The longest that anything may take before a test gives up on it.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits until `probe` finds what it looks for.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let limit = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < limit, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Waits until `condition` holds.
+#[track_caller]
+pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
+    eventually(what, || condition().then_some(()));
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in:\n{text:.4000}");
+}

@@ -1,0 +1,180 @@
+//! A stand-in for the DeepSeek API on loopback. Harness, its tools, its sandbox and its storage stay real.
+//!
+//! The newest user message that is not Harness's own context is the script. One with no directive is answered
+//! `echo: <message>`. Directives stand one to a line and run in order:
+//!
+//! | Directive | Effect |
+//! |---|---|
+//! | `@say TEXT` | Streams TEXT |
+//! | `@big N [UNIT]` | Streams UNIT (default `x`) N times |
+//! | `@sleep MS` | Pauses with the stream open |
+//! | `@until PATH` | Pauses until that file exists |
+//! | `@tool NAME JSON` | Calls a tool; the script resumes after its result |
+//! | `@result` | Streams the newest tool result |
+//! | `@fail STATUS` | Answers with that HTTP error |
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+const CONTEXT_OPENINGS: [&str; 4] =
+    ["<system-reminder", "Current runtime context", "Time sampled", "Your parent agent id"];
+
+/// Starts serving and gives the base URL. `observe` sees each request's body, with its headers added as `headers`.
+pub fn serve(observe: impl Fn(&Value) + Send + Sync + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
+    let url = format!("http://{}", listener.local_addr().expect("the listener is bound"));
+    let observe = Arc::new(observe);
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let observe = observe.clone();
+            // An error means that Harness hung up, as it does on a cancel.
+            thread::spawn(move || while answer(&stream, &*observe).is_ok() {});
+        }
+    });
+    url
+}
+
+fn answer(mut stream: &TcpStream, observe: &dyn Fn(&Value)) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    let (path, request) = read_request(stream)?;
+    observe(&request);
+    let (steps, result) = match request["tools"].as_array() {
+        _ if !path.contains("/messages") => (vec![step("fail 404")], String::new()),
+        Some(tools) if !tools.is_empty() => pending_steps(&request["messages"]),
+        _ => (vec![step("say Scripted title")], String::new()),
+    };
+    if let Some((_, status)) = steps.iter().take_while(|(verb, _)| verb != "tool").find(|(verb, _)| verb == "fail") {
+        steps.iter().take_while(|(verb, _)| verb != "fail").for_each(|(verb, argument)| pause(verb, argument));
+        let body = json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}}).to_string();
+        let head = format!("HTTP/1.1 {status} Scripted\r\ncontent-type: application/json");
+        return stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes());
+    }
+    play(stream, &request["model"], &steps, &result)
+}
+
+fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let (first, fields) = head.split_first().ok_or(io::ErrorKind::UnexpectedEof)?;
+    let headers: Value = fields
+        .iter()
+        .filter_map(|line| line.split_once(": "))
+        .map(|(name, value)| (name.to_lowercase(), value))
+        .collect();
+    let mut body = vec![0; headers["content-length"].as_str().and_then(|size| size.parse().ok()).unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    let mut request = serde_json::from_slice(&body).unwrap_or_else(|_| json!({}));
+    request["headers"] = headers;
+    Ok((first.clone(), request))
+}
+
+type Step = (String, String);
+
+fn step(directive: &str) -> Step {
+    let (verb, argument) = directive.split_once(' ').unwrap_or((directive, ""));
+    (verb.into(), argument.into())
+}
+
+/// The directives not yet played, and the newest tool result.
+fn pending_steps(messages: &Value) -> (Vec<Step>, String) {
+    let (mut script, mut calls, mut result) = (String::new(), 0, String::new());
+    for message in messages.as_array().into_iter().flatten() {
+        for block in blocks(message) {
+            let text = block["text"].as_str().unwrap_or_default();
+            let is_context = CONTEXT_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening));
+            match block["type"].as_str() {
+                Some("tool_use") => calls += 1,
+                Some("tool_result") => {
+                    result = blocks(&block).iter().filter_map(|part| part["text"].as_str()).collect()
+                }
+                Some("text") if message["role"] == "user" && !is_context => (script, calls) = (text.into(), 0),
+                _ => {}
+            }
+        }
+    }
+    let mut steps: Vec<_> = script.lines().filter_map(|line| line.strip_prefix('@')).map(step).collect();
+    if steps.is_empty() {
+        return (vec![("say".into(), format!("echo: {script}"))], result);
+    }
+    while calls > 0 && !steps.is_empty() {
+        calls -= i32::from(steps.remove(0).0 == "tool");
+    }
+    if steps.is_empty() {
+        steps.push(step("say done"));
+    }
+    (steps, result)
+}
+
+fn blocks(holder: &Value) -> Vec<Value> {
+    match &holder["content"] {
+        Value::Array(blocks) => blocks.clone(),
+        text => vec![json!({"type": "text", "text": text})],
+    }
+}
+
+fn pause(verb: &str, argument: &str) {
+    let limit = Instant::now() + Duration::from_secs(300);
+    while verb == "until" && !Path::new(argument).exists() && Instant::now() < limit {
+        thread::sleep(Duration::from_millis(10));
+    }
+    if verb == "sleep" {
+        thread::sleep(Duration::from_millis(argument.parse().expect("@sleep takes milliseconds")));
+    }
+}
+
+fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> io::Result<()> {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    let id = format!("{}_{}", std::process::id(), NEXT_ID.fetch_add(1, Ordering::Relaxed));
+    let mut out =
+        String::from("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n");
+    let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": model,
+        "content": [], "usage": {"input_tokens": 100, "output_tokens": 0}});
+    event(&mut out, "message_start", json!({"message": message}));
+    let (mut index, mut stop) = (0, "end_turn");
+    for (verb, argument) in steps {
+        let text = |text: &str| (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}));
+        let (opening, delta) = match verb.as_str() {
+            "sleep" | "until" => {
+                stream.write_all(std::mem::take(&mut out).as_bytes())?;
+                pause(verb, argument);
+                continue;
+            }
+            "tool" => {
+                let (name, input) = argument.split_once(' ').unwrap_or((argument, "{}"));
+                stop = "tool_use";
+                let opening = json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {}});
+                (opening, json!({"type": "input_json_delta", "partial_json": input}))
+            }
+            "big" => {
+                let (count, unit) = argument.split_once(' ').unwrap_or((argument, "x"));
+                text(&unit.repeat(count.parse().expect("@big takes a count")))
+            }
+            "result" => text(result),
+            _ => text(argument),
+        };
+        event(&mut out, "content_block_start", json!({"index": index, "content_block": opening}));
+        event(&mut out, "content_block_delta", json!({"index": index, "delta": delta}));
+        event(&mut out, "content_block_stop", json!({"index": index}));
+        index += 1;
+        if verb == "tool" {
+            break;
+        }
+    }
+    event(&mut out, "message_delta", json!({"delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}));
+    event(&mut out, "message_stop", json!({}));
+    stream.write_all((out + "0\r\n\r\n").as_bytes())
+}
+
+/// Appends one server-sent event, as one HTTP chunk.
+fn event(out: &mut String, kind: &str, mut fields: Value) {
+    fields["type"] = kind.into();
+    let text = format!("event: {kind}\ndata: {fields}\n\n");
+    *out += &format!("{:x}\r\n{text}\r\n", text.len());
+}
