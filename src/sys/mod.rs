@@ -1,5 +1,6 @@
 //! Everything that differs between operating systems, and nothing about the product.
 
+pub mod install;
 #[cfg(unix)]
 mod unix;
 

@@ -1,0 +1,48 @@
+//! Finds Harness's command, without starting anything.
+
+use std::env;
+use std::path::{self, Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::sys::install;
+
+/// `DSH_BIN`, or else the desktop app's `dsh` or the one on `PATH`, by an absolute path.
+pub fn find(settings: &Settings) -> Result<PathBuf> {
+    if let Some(given) = settings.variables.get("DSH_BIN") {
+        return named(settings, given.as_ref()).ok_or_else(|| {
+            Error::unavailable(format!(
+                "DSH_BIN is {}, which is not a program; set it to the full path of Harness's `dsh`, or unset it",
+                given.display()
+            ))
+        });
+    }
+    let (app, path) = (|| of_desktop_app(settings), || on_path(settings, "dsh".as_ref()));
+    let found = if install::APPS_BEFORE_PATH { app().or_else(path) } else { path().or_else(app) };
+    found.ok_or_else(|| {
+        Error::unavailable(
+            "cannot find DeepSeek Harness: there is no desktop app, and no `dsh` on PATH. Install it, or set DSH_BIN \
+             to the full path of `dsh`; then run `dsh-baton setup` in a terminal, which tells your clients where it is",
+        )
+    })
+}
+
+/// The `dsh` that comes with the desktop app, which alone may manage the app's profile.
+pub fn of_desktop_app(settings: &Settings) -> Option<PathBuf> {
+    install::app_resources("DeepSeek Harness", &settings.user_home, |name| settings.variables.get(name))
+        .find_map(|resources| install::program_at(&resources.join("runtime").join("cli").join("bin").join("dsh")))
+}
+
+/// The first program called `name` on `PATH`. Relative entries are passed over, or a project could supply its own.
+pub fn on_path(settings: &Settings, name: &Path) -> Option<PathBuf> {
+    let folders = env::split_paths(settings.variables.get("PATH")?);
+    folders.filter(|folder| folder.is_absolute()).find_map(|folder| install::program_at(&folder.join(name)))
+}
+
+fn named(settings: &Settings, name: &Path) -> Option<PathBuf> {
+    match name.strip_prefix("~") {
+        Ok(rest) => install::program_at(&settings.user_home.join(rest)),
+        Err(_) if name.components().count() == 1 => on_path(settings, name),
+        Err(_) => install::program_at(&path::absolute(name).ok()?),
+    }
+}
