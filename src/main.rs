@@ -3,6 +3,7 @@
 mod embedded;
 mod error;
 mod files;
+mod git;
 mod ids;
 mod settings;
 mod sys;

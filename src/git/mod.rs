@@ -1,0 +1,21 @@
+//! Snapshots of a working tree, a run's changes and patch, worktrees and merge. `docs/changes.md` is the manual.
+//!
+//! Git runs outside the sandbox on folders that a task can write, `.git` included. So the user's repository is only
+//! ever read (`repository`), and every command that touches files runs in a git folder of our own (`store`).
+
+mod changes;
+mod command;
+mod index;
+mod merge;
+mod patch;
+mod repository;
+mod store;
+#[cfg(test)]
+mod tests;
+mod worktree;
+mod worktree_repository;
+
+pub use changes::{Changes, FileChange, Snapshot, changes_since, snapshot};
+pub use patch::patch_for_path;
+pub use repository::is_tracked_folder;
+pub use worktree::Worktree;

@@ -1,0 +1,113 @@
+use super::changes::EVERY_KIND;
+use super::*;
+
+/// Checks that the merge is refused for `culprits`, and that neither side has changed.
+fn check_refused(scratch: &Scratch, worktree: &Worktree, culprits: &str) {
+    let both = || (scratch.contents(&scratch.repo), scratch.contents(&worktree.path));
+    let before = both();
+    let error = worktree.merge(&scratch.settings).unwrap_err();
+    assert_eq!(error.code, "conflict", "{error}");
+    assert!(error.message.contains(&format!(": {culprits}. Nothing was merged")), "{error}");
+    assert_eq!(both(), before);
+}
+
+#[test]
+fn every_kind_of_change_arrives_uncommitted() {
+    let scratch = Scratch::new("echo staged > staged; git add staged");
+    let worktree = scratch.worktree(EVERY_KIND);
+    let (expected, git_folder) = (scratch.contents(&worktree.path), scratch.git_folder());
+    scratch.merge(&worktree);
+    assert_eq!(scratch.contents(&scratch.repo), expected);
+    assert_eq!(scratch.git_folder(), git_folder);
+    assert!(!worktree.path.exists());
+    assert!(worktree.merge(&scratch.settings).unwrap_err().message.contains("already been merged"));
+}
+
+#[test]
+fn later_work_in_the_checkout_is_kept() {
+    let scratch = Scratch::new("");
+    let worktree = scratch.worktree("echo 11 >> a.txt; echo same > both; echo c > sub/c");
+    scratch.sh("git mv sub dir; git commit -qm move; (echo 0; cat a.txt) > moved; rm a.txt; echo same > both");
+    assert_eq!(scratch.merge(&worktree), "moved +1 -0, sub/c +1 -0");
+    assert_eq!(scratch.sh("echo $(cat moved)"), "0 1 2 3 4 5 6 7 8 9 10 11");
+}
+
+#[test]
+fn a_conflict_changes_nothing() {
+    for (theirs, ours, culprits) in [
+        ("echo x >> a.txt", "echo y >> a.txt", "a.txt"),
+        ("rm a.txt", "echo y >> a.txt", "a.txt"),
+        ("echo x > new", "echo y > new", "new"),
+        ("printf 'x\\0' > a.txt", "printf 'y\\0' > a.txt", "a.txt"),
+        ("echo x > new", "mkdir new; echo y > new/y", "new"),
+        ("echo c > sub/c", "mv sub ../outside; ln -s ../outside sub", "sub"),
+        (": > .gitignore; echo x > x.log", "echo mine > x.log", "x.log"),
+        (": > .gitignore; mkdir x.log; echo x > x.log/x", "ln -s .git x.log", "x.log"),
+        ("rm -r sub; echo x > sub", "echo mine > sub/x.log", "sub/x.log"),
+    ] {
+        let scratch = Scratch::new("");
+        let worktree = scratch.worktree(&format!("echo fine > fine; {theirs}"));
+        scratch.sh(ours);
+        check_refused(&scratch, &worktree, culprits);
+    }
+}
+
+#[test]
+fn a_conflict_can_be_settled_and_merged() {
+    let scratch = Scratch::new("");
+    let worktree = scratch.worktree("echo x >> a.txt; echo fine > fine");
+    scratch.sh("echo y >> a.txt");
+    check_refused(&scratch, &worktree, "a.txt");
+    fs::copy(scratch.repo.join("a.txt"), worktree.path.join("a.txt")).unwrap();
+    assert_eq!(scratch.merge(&worktree), "fine +1 -0");
+}
+
+#[test]
+fn files_and_folders_may_trade_places() {
+    let scratch = Scratch::new("");
+    let worktree = scratch.worktree("rm -r sub a.txt; echo x > sub; mkdir a.txt; echo y > a.txt/y");
+    assert_eq!(scratch.merge(&worktree), "a.txt +0 -10, a.txt/y +1 -0, sub +1 -0, sub/b.txt +0 -1");
+}
+
+#[test]
+fn ignoring_a_file_does_not_delete_it() {
+    let scratch = Scratch::new("echo secret > .env");
+    assert_eq!(scratch.merge(&scratch.worktree("echo .env >> .gitignore")), ".gitignore +1 -0");
+    assert_eq!(scratch.sh("cat .env"), "secret");
+}
+
+#[test]
+fn commits_arrive_as_edits() {
+    let scratch = Scratch::new("");
+    let script = "echo 11 >> a.txt; git commit -qam one; git checkout -qb next; echo x > x.log; git add -f x.log
+                  git commit -qm two";
+    assert_eq!(scratch.merge(&scratch.worktree(script)), "a.txt +1 -0, x.log +1 -0");
+}
+
+#[test]
+fn work_that_a_merge_would_drop_stops_it() {
+    for (script, culprits) in [
+        ("git checkout -qb side; echo 11 >> a.txt; git commit -qam side; git checkout -q -", "refs/heads/side"),
+        ("echo 11 >> a.txt; git stash -q", "refs/stash"),
+        ("git init -q new; cd new; echo x > x; git add x; git commit -qm x", "new"),
+    ] {
+        let scratch = Scratch::new("");
+        check_refused(&scratch, &scratch.worktree(script), culprits);
+    }
+}
+
+#[test]
+fn a_deleted_worktree_is_not_merged_as_deletions() {
+    let scratch = Scratch::new("");
+    let worktree = scratch.worktree("rm -r \"$PWD\"");
+    assert!(worktree.merge(&scratch.settings).is_err());
+    assert_eq!(scratch.sh("git status --short"), "");
+}
+
+#[test]
+fn line_endings_survive() {
+    let scratch = Scratch::new("git config core.autocrlf true; rm sub/b.txt; git checkout -q .");
+    let worktree = scratch.worktree("test -z \"$(git status --short)\"; printf 'c\\r\\n' >> sub/b.txt");
+    assert_eq!(scratch.merge(&worktree), "sub/b.txt +1 -0");
+    assert_eq!(fs::read(scratch.repo.join("sub/b.txt")).unwrap(), b"b\r\nc\r\n");
+}

@@ -1,0 +1,114 @@
+use std::thread;
+
+use super::changes::SUBMODULE;
+use super::*;
+
+#[test]
+fn a_worktree_is_the_checkout_as_it_is_now() {
+    let scratch = Scratch::new("git tag v1; git checkout -qb feature; git commit -qm second --allow-empty");
+    scratch.sh("echo 11 >> a.txt; echo plan > plan.md; rm sub/b.txt; git remote add origin ../nowhere");
+    let git_folder = scratch.git_folder();
+    let worktree = Worktree::create(&scratch.settings, &scratch.repo.join("sub"), "part").unwrap();
+    assert_eq!(worktree.cwd(), scratch.home.join(".dsh-baton/worktrees/part/sub"));
+    assert_eq!(
+        serde_json::to_value(&worktree).unwrap(),
+        serde_json::json!({"path": worktree.path, "branch": "dsh-baton/part", "origin": scratch.repo.join("sub")})
+    );
+    assert_eq!(scratch.git_folder(), git_folder);
+    assert_eq!(scratch.contents(&worktree.path), scratch.contents(&scratch.repo));
+    let look = "git status --short; git diff; git log --oneline; git log --oneline main v1; git remote";
+    assert_eq!(scratch.sh_in(&worktree.cwd(), look), scratch.sh_in(&worktree.origin, look));
+    assert_eq!(scratch.sh_in(&worktree.cwd(), "git branch --show-current"), worktree.branch);
+    assert_eq!(summary(&scratch.run_in(&worktree.cwd(), "echo c > c").files), "sub/c +1 -0");
+}
+
+#[test]
+fn five_can_be_made_and_merged_at_once() {
+    let scratch = &Scratch::new("echo plan > plan.md");
+    thread::scope(|scope| {
+        let make = |line| scope.spawn(move || scratch.worktree(&format!("sed 's/^{line}$/x/' a.txt > t; mv t a.txt")));
+        for worktree in [1, 3, 5, 7, 9].map(make).map(|thread| thread.join().unwrap()) {
+            scope.spawn(move || assert_eq!(scratch.merge(&worktree), "a.txt +1 -1"));
+        }
+    });
+    assert_eq!(scratch.sh("echo $(cat a.txt); ls ../.dsh-baton/worktrees"), "x 2 x 4 x 6 x 8 x 10");
+}
+
+#[test]
+fn a_worktree_is_found_from_any_path_in_it_until_it_is_discarded() {
+    let scratch = Scratch::new("");
+    let worktree = scratch.worktree("mkdir -p locked/in; chmod 500 locked; ln -s \"$HOME/repo\" link");
+    let find = |path: &Path| Worktree::containing(&scratch.settings, path).unwrap();
+    assert_eq!(find(&worktree.path.join("no/such")).as_ref(), Some(&worktree));
+    assert_eq!(find(&scratch.repo), None);
+    scratch.sh("mv ../repo ../moved");
+    assert!(worktree.merge(&scratch.settings).unwrap_err().message.contains("moved or deleted"));
+    worktree.discard(&scratch.settings).unwrap();
+    assert_eq!(find(&worktree.path), None);
+    assert_eq!(
+        scratch.sh_in(&scratch.home, "find .dsh-baton/worktrees/ .dsh-baton/snapshots/*/in-use -mindepth 1"),
+        ""
+    );
+}
+
+#[test]
+fn a_bad_or_taken_name_and_an_ignored_folder_are_refused() {
+    let scratch = Scratch::new("mkdir out.log");
+    let create = |folder, name| Worktree::create(&scratch.settings, &scratch.repo.join(folder), name);
+    let first = create("", "taken").unwrap();
+    assert!(create("", "taken").is_err());
+    assert!(first.path.join("a.txt").exists());
+    assert_eq!(create("", "../up").unwrap_err().code, "usage");
+    assert!(create("out.log", "fine").unwrap_err().message.contains("git ignores"));
+}
+
+#[test]
+fn a_sparse_checkout_stays_sparse() {
+    let scratch = Scratch::new("mkdir far; echo f > far/f; git add .; git commit -qm far");
+    scratch.sh("git sparse-checkout set --sparse-index sub");
+    let worktree = scratch.worktree("test ! -e far; test -z \"$(git status --short)\"; echo c >> sub/b.txt");
+    assert_eq!(scratch.merge(&worktree), "sub/b.txt +1 -0");
+    assert_eq!(scratch.sh("test ! -e far; git status --short"), " M sub/b.txt");
+}
+
+#[test]
+fn a_submodules_files_come_along_and_go_back() {
+    let scratch = Scratch::new(&format!("{SUBMODULE}; git submodule -q add ../lib off; git commit -qm off"));
+    scratch.sh("git submodule -q deinit off");
+    let worktree = scratch.worktree("test -z \"$(git status --short)\"; echo 11 >> lib/a.txt");
+    assert_eq!(scratch.merge(&worktree), "lib/a.txt +1 -0");
+    assert_eq!(scratch.sh("git -C lib status --short"), " M a.txt");
+}
+
+#[test]
+fn a_checkout_whose_configuration_places_it_elsewhere_works() {
+    let scratch =
+        Scratch::new(&format!("{SUBMODULE}; git clone -q --bare . ../bare; git -C ../bare worktree add -q ../w"));
+    for (folder, name) in [("repo/lib", "submodule"), ("w", "of-bare")] {
+        let worktree = Worktree::create(&scratch.settings, &scratch.home.join(folder), name).unwrap();
+        assert_eq!(scratch.sh_in(&worktree.path, "echo 11 >> a.txt; git status --short"), " M a.txt");
+        assert_eq!(scratch.merge(&worktree), "a.txt +1 -0");
+    }
+}
+
+#[test]
+fn filtered_files_keep_their_real_content() {
+    let scratch = Scratch::new(
+        "git config --global filter.lfs.clean 'tr a-z A-Z'; git config --global filter.lfs.smudge 'tr A-Z a-z'
+         echo '*.big filter=lfs' > .gitattributes; echo one > x.big; touch -t 202001010000 x.big
+         git add .; git commit -qm big",
+    );
+    let worktree = scratch.worktree("test -z \"$(git status --short)\"; echo two >> x.big");
+    assert_eq!(scratch.merge(&worktree), "x.big +1 -0");
+    assert_eq!(scratch.sh("cat x.big"), "one\ntwo");
+}
+
+#[test]
+fn a_worktree_can_start_from_another() {
+    let scratch = Scratch::new("");
+    let outer = scratch.worktree("echo 1 > new");
+    let inner = Worktree::create(&scratch.settings, &outer.path, "inner").unwrap();
+    scratch.sh_in(&inner.path, "git log; git status; echo 2 >> new");
+    assert_eq!(scratch.merge(&inner), "new +1 -0");
+    assert_eq!(scratch.merge(&outer), "new +2 -0");
+}

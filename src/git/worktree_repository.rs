@@ -1,0 +1,81 @@
+//! The repository that a task finds in its worktree.
+//!
+//! `git worktree add` would write into the user's repository, at places that a task can choose by rewriting `.git`.
+//! This one stands beside the worktree, borrows the user's objects and configuration, and has a copy of the refs.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use super::command::{Git, text};
+use super::index::{Entries, Index, kind, on_disk, parents, update_index};
+use super::repository::Repository;
+use super::store::{copy_index, quoted};
+use super::worktree::Worktree;
+use crate::error::{Context, Result};
+use crate::files;
+use crate::settings::Settings;
+
+/// The refs as they were copied, for telling later which ones the task made.
+const FIRST_REFS: &str = "first-refs";
+
+/// Sets the repository up, on a new branch at the checkout's `HEAD`. `index` lists the files just written.
+pub fn create(settings: &Settings, worktree: &Worktree, index: &Index) -> Result<()> {
+    let (origin, store) = (&worktree.start.repository, &worktree.start.store);
+    let git_dir = worktree.repository().git_dir;
+    let reader = Git::find(settings, &origin.root)?;
+    let include = [b"[include]\npath = ", &quoted(&origin.common_dir.join("config"))[..], b"\n"].concat();
+    store.lay_out(&git_dir, origin, &worktree.branch, &include)?;
+    origin.copy_files(&["info/exclude", "info/attributes", "shallow"], &git_dir)?;
+    let refs = origin.refs(&reader, &["refs/heads", "refs/tags", "refs/remotes"])?;
+    for name in ["packed-refs", FIRST_REFS] {
+        files::write_private(&git_dir.join(name), &refs)?;
+    }
+    if let Some(head) = origin.head(&reader)? {
+        files::write_private(&git_dir.join("refs/heads").join(&worktree.branch), format!("{head}\n").as_bytes())?;
+        write_index(settings, worktree, index, &head)?;
+    }
+    let pointer = [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat();
+    files::write_private(&worktree.path.join(".git"), &pointer)
+}
+
+/// The branches and stashes made in the worktree whose commits are not part of what is checked out there.
+pub fn work_set_aside(settings: &Settings, worktree: &Worktree, git: &Git) -> Result<Vec<String>> {
+    let Some(repository) = Repository::at(&worktree.path) else { return Ok(Vec::new()) };
+    let reader = Git::find(settings, &worktree.start.repository.root)?;
+    let first = files::read_if_present(&worktree.repository().git_dir.join(FIRST_REFS))?.unwrap_or_default();
+    let (first, now) = (text(&first), text(&repository.refs(&reader, &["refs/heads", "refs/stash"])?));
+    let head = repository.head(&reader)?;
+    let known: BTreeSet<_> = first.lines().filter_map(|line| line.split(' ').next()).chain(head.as_deref()).collect();
+    let objects = crate::sys::path_from_bytes(&quoted(&repository.common_dir.join("objects")));
+    let git = git.clone().with("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects);
+    let mut aside = Vec::new();
+    for (commit, name) in now.lines().filter_map(|line| line.split_once(' ')).filter(|(id, _)| !known.contains(id)) {
+        let own_commits = git.call(&["rev-list", "--max-count=1", "--ignore-missing", commit, "--stdin"]);
+        if !own_commits.input(known.iter().map(|id| format!("^{id}")), b'\n').bytes()?.is_empty() {
+            aside.push(name.into());
+        }
+    }
+    Ok(aside)
+}
+
+/// Gives the task an index at `head` with a warm stat cache, since inside the sandbox git cannot refresh it.
+fn write_index(settings: &Settings, worktree: &Worktree, ours: &Index, head: &str) -> Result<()> {
+    let (root, start) = (&worktree.path, &worktree.start);
+    let file = worktree.repository().git_dir.join("index");
+    copy_index(&ours.file, &file)?;
+    let git = ours.git.clone().with("GIT_INDEX_FILE", &file);
+    git.call(&["read-tree", "--reset", head]).run()?;
+    let entries = Entries::read(&git)?;
+    let skipped = Entries::read(&Index::lock(settings, &start.store, &start.repository)?.theirs()?)?.skipped;
+    update_index(&git, &["--skip-worktree"], skipped.intersection(&entries.all))?;
+    // To compare such a file git would run its filter, and LFS fails where it cannot write to the repository.
+    update_index(&git, &["--assume-unchanged"], &entries.filtered)?;
+    // A submodule that is not checked out is an empty folder; without it git reports a deletion.
+    for path in &entries.submodules {
+        if parents(path).chain([&path[..]]).all(|folder| kind(root, folder).is_none_or(|kind| kind.is_dir())) {
+            let folder = on_disk(root, path);
+            fs::create_dir_all(&folder).cannot("create", &folder)?;
+        }
+    }
+    Ok(())
+}
