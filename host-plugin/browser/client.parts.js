@@ -1,0 +1,113 @@
+/** The pieces that the tabs are made of. Only this file knows Harness's own controls. */
+
+/** @import { Child, Controls, Parts } from './types.js' */
+
+window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', factory: use => ({
+  create(t) {
+    const { createElement: h, Fragment, useState } = use('react')
+
+    /** @type {Controls} Harness does not promise to keep its controls, so each has a plain stand-in. */
+    const native = {
+      Switch: ({ checked, label, onChange }) => h('input', {
+        type: 'checkbox', role: 'switch', checked, 'aria-label': label, onChange: () => onChange(!checked),
+      }),
+      Button: props => h('button', props),
+      Tag: props => h('span', props),
+      IconSearchOutlineRegular: () => null,
+      ...use('@deepseek-ai/dsh-client-ui-primitives'),
+    }
+
+    // A busy control is not `disabled`, which would drop the keyboard's focus.
+    /** @type {Parts['Button']} */
+    const Button = ({ label, name, primary, busy, onClick }) => h(native.Button, {
+      variant: primary ? 'primary' : 'outline',
+      size: 'sm',
+      'aria-label': name && `${label} ${name}`,
+      'aria-busy': busy,
+      onClick,
+    }, label)
+
+    /** @type {Parts['Toggle']} */
+    function Toggle({ checked, label, action, change }) {
+      const [wanted, setWanted] = useState(/** @type {boolean | undefined} */ (undefined))
+      /** @param {boolean} on */
+      const onChange = on => action.run(() => {
+        setWanted(on)
+        return change(on).finally(() => setWanted(undefined))
+      })
+      return h('span', { className: 'baton-toggle', 'aria-busy': wanted !== undefined },
+        h(native.Switch, { checked: wanted ?? checked, label, onChange }))
+    }
+
+    /** @type {Parts['Search']} */
+    const Search = ({ value, label, onChange }) => h('label', { className: 'baton-search' },
+      h(native.IconSearchOutlineRegular, { size: 16 }),
+      h('input', {
+        type: 'search',
+        value,
+        placeholder: label,
+        'aria-label': label,
+        onChange: (/** @type {{ target: HTMLInputElement }} */ event) => onChange(event.target.value),
+      }))
+
+    /** @type {Parts['Alert']} */
+    const Alert = ({ problem }) =>
+      problem && h('p', { className: 'baton-alert', role: 'alert' }, t(`error.${problem.code}`, problem.detail))
+
+    /** @type {Parts['Row']} */
+    const Row = ({ title, tags = [], controls = [], name, dim, problem, children }) =>
+      h('li', { className: 'baton-row', 'aria-label': name, 'data-dim': dim || undefined },
+        h('div', { className: 'baton-head' },
+          h('span', { className: 'baton-title', title: name }, title),
+          ...tags,
+          h('span', { className: 'baton-controls' }, ...controls)),
+        children,
+        h(Alert, { problem }))
+
+    /** @type {Parts['More']} */
+    function More({ summary, children }) {
+      const [open, setOpen] = useState(false)
+      /** @param {{ target: HTMLDetailsElement }} event */
+      const onToggle = event => setOpen(event.target.open)
+      return h('details', { className: 'baton-more', onToggle }, h('summary', null, summary), open && children)
+    }
+
+    /** @type {Parts['loaded']} */
+    function loaded({ data, problem, reload }, render) {
+      const loading = !data && !problem
+      return h(Fragment, null,
+        problem && h('div', { className: 'baton-line' },
+          h(Alert, { problem }), h(Button, { label: t('retry'), onClick: reload })),
+        loading && h('div', { className: 'baton-loading', role: 'status', 'aria-label': t('loading') },
+          h('i'), h('i'), h('i')),
+        data && render(data))
+    }
+
+    /** @type {Parts['note']} */
+    function note(...facts) {
+      /** @type {Child[]} */
+      const known = facts.filter(Boolean)
+      const separated = known.flatMap(fact => [' · ', fact]).slice(1)
+      return known.length > 0 && h('p', { className: 'baton-note' }, ...separated)
+    }
+
+    /** @type {Parts['number']} */
+    const number = (value, options) => value.toLocaleString(t('language'), options)
+
+    return {
+      h,
+      Alert,
+      Button,
+      More,
+      Row,
+      Search,
+      Tag: props => h(native.Tag, { ...props, tone: props.tone ?? 'neutral' }),
+      Toggle,
+      loaded,
+      note,
+      number,
+      empty: text => h('p', { className: 'baton-empty' }, text),
+      count: (key, n) => t(n === 1 ? `${key}.one` : key, { n: number(n) }),
+    }
+  },
+}) })

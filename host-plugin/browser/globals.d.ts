@@ -1,0 +1,3 @@
+interface Window {
+  __ModuleLoader__: import('./types.js').ModuleLoader
+}

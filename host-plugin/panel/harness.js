@@ -1,0 +1,148 @@
+/** The parts of Harness that the page relies on, and the two questions that several tabs ask of it. */
+
+import { Refusal } from './refusal.js'
+
+/**
+ * @typedef {object} Fiber A running plugin.
+ * @property {number} state
+ * @property {unknown} [config]
+ * @property {Entry} [entry]
+ * @property {{ fiber: Fiber }} parent
+ * @property {() => Promise<void>} restart
+ */
+
+/**
+ * @typedef {object} Entry A row of the composition.
+ * @property {string} id
+ * @property {{ id: string, name: string, config?: unknown }} options As written, with `!!js` not yet evaluated.
+ * @property {boolean} disabled
+ * @property {Fiber} [fiber]
+ * @property {Context} ctx
+ */
+
+/** @typedef {{ entries(): Iterable<Entry> }} Tree */
+/** @typedef {{ id?: string, disabled?: unknown, insert?: Patch[], config?: unknown }} Patch */
+/** @typedef {{ name: string, args: unknown[], fiber?: WeakRef<Fiber> }} LogLine */
+
+/**
+ * @typedef {object} Connection
+ * @property {{ register(route: { path: string, methods: string[], requestBody: 'buffered' | 'streaming',
+ *   fetch(request: Request): Promise<Response> }): unknown }} fetch
+ */
+
+/**
+ * @typedef {object} CatalogSkill
+ * @property {string} name
+ * @property {string} description
+ * @property {string} [path]
+ * @property {string} source
+ * @property {{ modelInvocable: boolean, userInvocable: boolean }} invocation
+ */
+
+/**
+ * @typedef {object} Services
+ * @property {{ get(id: string): object | undefined }} agents
+ * @property {{ defaultId: string, serviceFor(agent: object, name: 'skills'): Services['skills'] | undefined,
+ *   generations: Map<object, { retired: boolean, mount: { presetId: string, key: object, tree: Tree } }>
+ * }} agentPresets
+ * @property {{ resolve(path: string): Promise<object>, streamText(target: object): Promise<AsyncIterable<string>> }} fs
+ * @property {{ listPlugins(): Promise<{ entryId: string, patchId?: string }[]>,
+ *   setPluginEnabled(id: string, enabled: boolean):
+ *     Promise<{ application: string, error?: { code: string, diagnostic?: string } }>
+ * }} pluginManager
+ * @property {{ home: string, overlays: Patch[] }} profileContext
+ * @property {{ observeSession(id: string): Promise<Disposable & { header: { cwd: string },
+ *   projections: { values: { agentPreset?: string, workingDirectory?: string } } }> }} sessionQuery
+ * @property {{ list(options: { cwd: string, scope?: object }): Promise<CatalogSkill[]> }} skills
+ * @property {{ schemas(scope?: object): { name: string }[] }} tools
+ */
+
+/**
+ * @typedef {object} Context
+ * @property {Connection} connection
+ * @property {Tree & { import(name: string): Promise<any>, await(): Promise<unknown> }} loader
+ *   `import` gives Harness's own copy of a package.
+ * @property {{ buffer: LogLine[],
+ *   exporter(sink: { levels: Record<string, number>, export(line: LogLine): void }): unknown }} logger
+ * @property {<Name extends keyof Services>(name: Name) => Services[Name] | undefined} get
+ * @property {(event: string, listener: (fiber: Fiber) => void, options?: { global: boolean }) => () => unknown} on
+ * @property {(event: string, payload: object) => void} emit
+ * @property {(start: () => () => unknown) => unknown} effect
+ * @property {(services: string[], apply: (ctx: Context) => void) => unknown} inject
+ */
+
+/** @typedef {{ entry: Entry, preset?: string, scope?: object }} Row */
+
+export const FIBER = { loading: 1, active: 2, failed: 3 }
+
+/**
+ * Asked for at each use, so that a missing service costs one tab and not the page.
+ * @template {keyof Services} Name
+ * @param {Context} ctx
+ * @param {Name} name
+ */
+export function service(ctx, name) {
+  const found = ctx.get(name)
+  if (!found) throw new Refusal('no-service', { name })
+  return found
+}
+
+/**
+ * The presets as they are mounted now. The public listing has neither their rows' configuration nor their scope.
+ * @param {Context} ctx
+ */
+export function presets(ctx) {
+  const generations = [...ctx.get('agentPresets')?.generations.values() ?? []]
+  return generations.filter(generation => !generation.retired).map(generation => generation.mount)
+}
+
+/**
+ * Every row that mounts the package `name`, on or off: the profile's, then each preset's.
+ * @param {Context} ctx
+ * @param {string} name
+ * @returns {Row[]}
+ */
+export function rowsOf(ctx, name) {
+  return [{ tree: ctx.loader, presetId: undefined, key: undefined }, ...presets(ctx)].flatMap(mount =>
+    [...mount.tree.entries()]
+      .filter(entry => entry.options.name === name)
+      .map(entry => ({ entry, preset: mount.presetId, scope: mount.key })))
+}
+
+/**
+ * A row's configuration: evaluated if it has run, else as written.
+ * @param {Entry} entry
+ * @returns {Record<string, unknown>}
+ */
+export function configOf(entry) {
+  return Object(entry.fiber?.config ?? entry.options.config)
+}
+
+/**
+ * Where a session works and under which preset, read without waking it.
+ * @param {Context} ctx
+ * @param {string} sessionId
+ */
+export async function sessionOf(ctx, sessionId) {
+  const seen = await service(ctx, 'sessionQuery').observeSession(sessionId)
+  try {
+    const { workingDirectory, agentPreset } = seen.projections.values
+    return { cwd: workingDirectory ?? seen.header.cwd, preset: agentPreset ?? service(ctx, 'agentPresets').defaultId }
+  } finally {
+    seen[Symbol.dispose]()
+  }
+}
+
+/**
+ * Calls `listener` whenever a row of one of these packages starts, stops or fails, until the result is called.
+ * @param {Context} ctx
+ * @param {string[]} names
+ * @param {(fiber: Fiber) => void} listener
+ */
+export function watchRows(ctx, names, listener) {
+  return ctx.on('internal/status', fiber => {
+    // What a row starts inside itself has the row's entry too.
+    const { entry } = fiber
+    if (entry && names.includes(entry.options.name) && fiber.parent.fiber.entry !== entry) listener(fiber)
+  }, { global: true })
+}

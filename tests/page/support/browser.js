@@ -1,0 +1,71 @@
+/** Chromium on a world's window. */
+
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { chromium } from 'playwright-core'
+
+const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update']
+
+export class Browser {
+  /** Exceptions that nothing in the page caught. */
+  errors = []
+  #chromium
+
+  static async open(world, options) {
+    const executablePath = process.env.CHROMIUM ??
+      process.env.PATH.split(delimiter).map(folder => join(folder, 'chromium')).find(existsSync)
+    if (!executablePath) throw new Error('chromium is not on PATH; install it, or set CHROMIUM to its path')
+    const browser = new Browser()
+    browser.#chromium = await chromium.launch({ executablePath, args: QUIET })
+    browser.page = await browser.#chromium.newPage({ locale: 'en-US', ...options })
+    browser.page.setDefaultTimeout(60_000)
+    browser.page.on('pageerror', error => browser.errors.push(error))
+    await browser.page.goto(world.url)
+    await browser.page.getByRole('button', { name: 'Continue' }).click()
+    await browser.page.getByRole('dialog').waitFor({ state: 'hidden' })
+    return browser
+  }
+
+  get settings() {
+    return this.page.getByRole('dialog')
+  }
+
+  get panel() {
+    return this.page.locator('#baton-panel')
+  }
+
+  /** A row of the open tab, by its exact name. */
+  row(name) {
+    return this.panel.getByRole('listitem', { name, exact: true })
+  }
+
+  async openSettings(section) {
+    if (!await this.settings.isVisible()) {
+      await this.page.getByRole('button', { name: /^(Account menu|账号菜单)$/ }).click()
+      await this.page.getByRole('menuitem', { name: /^(Settings|设置)/ }).click()
+    }
+    await this.settings.getByRole('button', { name: section, exact: true }).click()
+  }
+
+  async closeSettings() {
+    if (await this.settings.isVisible()) await this.page.keyboard.press('Escape')
+    await this.settings.waitFor({ state: 'hidden' })
+  }
+
+  /** Opens a tab of the Harness page afresh. */
+  async openTab(name) {
+    await this.closeSettings()
+    await this.openSettings('Harness')
+    await this.page.getByRole('tab', { name, exact: true }).click()
+  }
+
+  /** Flips a row's switch, and waits until the host has answered. */
+  async flip(row) {
+    await row.getByRole('switch').click()
+    await row.locator('.baton-toggle[aria-busy=false]').waitFor()
+  }
+
+  close() {
+    return this.#chromium.close()
+  }
+}
