@@ -122,7 +122,8 @@ impl<'a> Index<'a> {
     fn seed_if_stale(&self) -> Result<()> {
         let packed = self.repository.common_dir.join("objects/pack").metadata().and_then(|pack| pack.modified());
         let (stamp, stamp_file) = (format!("{:?}", packed.ok()).into_bytes(), self.file.with_extension("stamp"));
-        if self.file.exists() && files::read_if_present(&stamp_file)?.unwrap_or(stamp.clone()) == stamp {
+        // A worktree's index has no stamp: it came from writing the files.
+        if self.file.exists() && files::read_if_present(&stamp_file)?.is_none_or(|old| old == stamp) {
             return Ok(());
         }
         self.seed()?;
@@ -221,7 +222,7 @@ fn list(git: &Git, options: &[&str]) -> Result<Paths> {
 }
 
 /// Whether a file or link is there, and is reached through real folders alone.
-fn is_file_in(root: &Path, path: &[u8]) -> bool {
+pub fn is_file_in(root: &Path, path: &[u8]) -> bool {
     kind(root, path).is_some_and(|kind| kind.is_file() || kind.is_symlink())
         && parents(path).all(|folder| kind(root, folder).is_some_and(|kind| kind.is_dir()))
 }

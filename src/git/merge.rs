@@ -7,17 +7,17 @@ use std::path::Path;
 
 use super::changes::{FileChange, changes_between};
 use super::command::{Git, text};
-use super::index::{Index, Paths, kind, on_disk, parents};
+use super::index::{Index, Paths, is_file_in, kind, on_disk, parents};
 use super::worktree::Worktree;
 use super::worktree_repository::work_set_aside;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
 
 impl Worktree {
     /// Merges the worktree's changes into the checkout as uncommitted edits, then removes the worktree. Returns what
     /// changed in the checkout. A `conflict` error means that nothing did.
     pub fn merge(&self, settings: &Settings) -> Result<Vec<FileChange>> {
-        let _turn = Self::take_turn(settings)?;
+        let turn = Self::take_turn(settings)?;
         if !self.record_file().exists() {
             return Err(Error::usage(format!("{} has already been merged or discarded", self.path.display())));
         }
@@ -28,19 +28,12 @@ impl Worktree {
         if theirs != start.tree {
             let ours = checkout.capture(Some(&start.tree))?.tree;
             let merged = self.merge_trees(&checkout.git, &ours, &theirs)?;
-            self.refuse(
-                "conflict",
-                self.obstacles(&checkout.git, &ours, &merged)?.iter().map(|path| text(path)),
-                "the checkout has ignored files in the way",
-                "Move them aside",
-            )?;
             changes = changes_between(&checkout.git, &ours, &merged)?;
-            checkout.git.call(&["read-tree", "-m", "-u", &ours, &merged]).run().map_err(|error| {
-                Error::failed(format!("{error}. Some files may have been merged; remove the cause and merge again"))
-            })?;
+            self.write(&checkout.git, &ours, &merged)?;
         }
         drop(checkout);
         self.forget()?;
+        drop(turn);
         // The work is safe in the checkout, so a folder that some program holds open does not make this a failure.
         let _ = self.delete();
         Ok(changes)
@@ -95,19 +88,30 @@ impl Worktree {
         Ok(tree)
     }
 
-    /// What stands where the merge would add a file, and is not among the files that it deletes. Git would overwrite
-    /// it without a word, as it is ignored.
-    fn obstacles(&self, git: &Git, ours: &str, merged: &str) -> Result<Paths> {
+    /// Turns the checkout's files from the tree `ours` into `merged`.
+    fn write(&self, git: &Git, ours: &str, merged: &str) -> Result<()> {
         let root = &self.start.repository.root;
-        let fold = |path: &[u8]| self.start.store.fold_case(path);
-        let deleted: Paths = paths_between(git, ours, merged, "D")?.iter().map(|path| fold(path)).collect();
-        let mut found = Paths::new();
-        for path in paths_between(git, ours, merged, "A")? {
-            let blocked = parents(&path).find(|folder| !kind(root, folder).is_some_and(|kind| kind.is_dir()));
-            files_at(root, blocked.unwrap_or(&path), &mut found);
+        let fold = |path: &Vec<u8>| self.start.store.fold_case(path);
+        let (added, deleted) = (paths_between(git, ours, merged, "A")?, paths_between(git, ours, merged, "D")?);
+        let (coming, leaving): (Paths, Paths) = (added.iter().map(fold).collect(), deleted.iter().map(fold).collect());
+
+        // Git overwrites an ignored file without a word.
+        let mut in_the_way = Paths::new();
+        for path in &added {
+            let blocked = parents(path).find(|folder| !kind(root, folder).is_some_and(|kind| kind.is_dir()));
+            files_at(root, blocked.unwrap_or(path), &mut in_the_way);
         }
-        found.retain(|path| !deleted.contains(&fold(path)));
-        Ok(found)
+        let in_the_way = in_the_way.iter().filter(|path| !leaving.contains(&fold(path))).map(|path| text(path));
+        self.refuse("conflict", in_the_way, "the checkout has ignored files in the way", "Move them aside")?;
+
+        let written = git.call(&["read-tree", "-m", "-u", ours, merged]).run().and_then(|()| {
+            // Git only warns when it cannot delete a file.
+            let stuck = deleted.iter().find(|path| is_file_in(root, path) && !coming.contains(&fold(path)));
+            stuck.map_or(Ok(()), |path| Err("it is in use or protected").cannot("delete", &on_disk(root, path)))
+        });
+        written.map_err(|error| {
+            Error::failed(format!("{error}. Some files may have been merged; remove the cause and merge again"))
+        })
     }
 
     /// Fails if there are any culprits.

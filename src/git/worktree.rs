@@ -6,6 +6,7 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use serde::{Deserialize, Serialize};
 
@@ -82,8 +83,9 @@ impl Worktree {
 
     /// Removes the worktree and its branch, with whatever work is in them.
     pub fn discard(&self, settings: &Settings) -> Result<()> {
-        let _turn = Self::take_turn(settings)?;
+        let turn = Self::take_turn(settings)?;
         self.forget()?;
+        drop(turn);
         self.delete()
     }
 
@@ -138,6 +140,15 @@ fn below(root: &Path, subfolder: &Path) -> PathBuf {
 }
 
 fn remove_folder(folder: &Path) -> io::Result<()> {
+    // Deleting waits on the disk, and is most of what a large merge costs. What the threads leave goes afterwards.
+    if folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        thread::scope(|scope| {
+            for share in entries.chunks(entries.len() / 8 + 1) {
+                scope.spawn(move || share.iter().for_each(|path| drop(fs::remove_dir_all(path))));
+            }
+        });
+    }
     unless_absent(fs::remove_dir_all(folder)).or_else(|_| {
         // Some tools, such as Go, leave folders read-only.
         make_writable(folder, &folder.parent().unwrap_or(folder).metadata()?.permissions())?;

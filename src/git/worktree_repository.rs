@@ -12,8 +12,8 @@ use super::repository::Repository;
 use super::store::{copy_index, quoted};
 use super::worktree::Worktree;
 use crate::error::{Context, Result};
-use crate::files;
 use crate::settings::Settings;
+use crate::{files, sys};
 
 /// The refs as they were copied, for telling later which ones the task made.
 const FIRST_REFS: &str = "first-refs";
@@ -46,7 +46,7 @@ pub fn work_set_aside(settings: &Settings, worktree: &Worktree, git: &Git) -> Re
     let (first, now) = (text(&first), text(&repository.refs(&reader, &["refs/heads", "refs/stash"])?));
     let head = repository.head(&reader)?;
     let known: BTreeSet<_> = first.lines().filter_map(|line| line.split(' ').next()).chain(head.as_deref()).collect();
-    let objects = crate::sys::path_from_bytes(&quoted(&repository.common_dir.join("objects")));
+    let objects = sys::path_from_bytes(&quoted(&repository.common_dir.join("objects")));
     let git = git.clone().with("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects);
     let mut aside = Vec::new();
     for (commit, name) in now.lines().filter_map(|line| line.split_once(' ')).filter(|(id, _)| !known.contains(id)) {

@@ -105,6 +105,22 @@ fn a_deleted_worktree_is_not_merged_as_deletions() {
 }
 
 #[test]
+fn a_merge_that_cannot_finish_says_so_and_can_be_repeated() {
+    for script in ["rm sub/b.txt", "echo c > sub/c"] {
+        let scratch = Scratch::new("");
+        let worktree = scratch.worktree(&format!("echo 11 >> a.txt; {script}"));
+        let expected = scratch.contents(&worktree.path);
+        // Nothing stops root, for whom the first merge succeeds.
+        if scratch.sh("chmod 500 sub; test -w sub || echo protected") == "protected" {
+            assert!(worktree.merge(&scratch.settings).unwrap_err().message.contains("merge again"));
+        }
+        scratch.sh("chmod 700 sub");
+        scratch.merge(&worktree);
+        assert_eq!(scratch.contents(&scratch.repo), expected);
+    }
+}
+
+#[test]
 fn line_endings_survive() {
     let scratch = Scratch::new("git config core.autocrlf true; rm sub/b.txt; git checkout -q .");
     let worktree = scratch.worktree("test -z \"$(git status --short)\"; printf 'c\\r\\n' >> sub/b.txt");

@@ -3,6 +3,7 @@
 mod changes;
 mod merge;
 mod safety;
+mod speed;
 mod worktree;
 
 use std::ffi::OsString;
