@@ -1,5 +1,29 @@
-/** dsh-baton's plugin for DeepSeek Harness. */
+/** dsh-baton's plugin for DeepSeek Harness: the bridge that takes work from other programs, and the Settings page. */
+
+/** @import { Context } from './bridge/harness/types.js' */
+import { attach } from './bridge/index.js'
 
 export const name = 'dsh-baton-host'
 
-export function apply() {}
+/**
+ * Injects nothing and never throws: a Harness that lacks a service must still boot, and the bridge then says which.
+ * @param {Context} ctx
+ * @param {{ engine?: boolean }} [config] `engine` marks the row that the binary adds to an engine.
+ */
+export function apply(ctx, config) {
+  const launch = process.env.DSH_BATON_ENGINE
+  // An engine also gets the window's patch, where the user may have a row for this plugin.
+  if (launch && !config?.engine) return
+  try {
+    const shared = attach(ctx, launch ? JSON.parse(launch) : undefined)
+    if (launch) return
+    import('./panel/index.js')
+      .then(({ mountPanel }) => mountPanel(/** @type {any} */ (ctx), shared))
+      .catch(error => ctx.logger.warn(`dsh-baton: the Settings page is off: ${error}`))
+  } catch (error) {
+    if (!launch) return ctx.logger.error(`dsh-baton: cannot start: ${error}`)
+    // An engine has no other purpose, and its starter is waiting to hear why it failed.
+    process.stderr.write(`dsh-baton: cannot start: ${error}\n`)
+    process.exit(1)
+  }
+}

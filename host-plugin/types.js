@@ -2,7 +2,7 @@
 
 /** @typedef {'queued' | 'running' | 'waiting' | 'needs_input' | 'completed' | 'failed' | 'cancelled' | 'interrupted'} State */
 
-/** @typedef {{ id: string, question: string, options?: string[], multiple?: boolean }} Question */
+/** @typedef {{ id: string, question: string, detail?: string, options?: string[], multiple?: boolean }} Question */
 
 /**
  * @typedef {{ id: string, reported?: boolean } & (
@@ -11,7 +11,7 @@
  * )} Request An approval or question that holds a run up.
  */
 
-/** @typedef {{ files: { path: string, added: number, deleted: number }[], partial?: boolean, shared_with?: string[] }} Changes */
+/** @typedef {{ files: { path: string, added: number, deleted: number }[], partial?: boolean, shared_with?: string[], note?: string }} Changes */
 
 /**
  * @typedef {object} RunRecord A run as `runs/<id>.json` stores it.
@@ -33,10 +33,12 @@
  * @property {string} [reply]
  * @property {{ code: string, message: string }} [error]
  * @property {number} [human_interjections]
- * @property {{ tool: string, command?: string, unattended?: boolean }[]} [denied]
+ * @property {{ tool: string, command?: string, question?: string, unattended?: boolean }[]} [denied]
  * @property {Changes} [changes]
  * @property {{ command: string, exit?: number }[]} [commands]
  * @property {{ input_tokens: number, output_tokens: number }} [usage]
+ * @property {string[]} [recent] The last texts and tool calls, cut short.
+ * @property {number} [elapsed_s]
  * @property {number} sent_at Milliseconds since 1970, as are the next two.
  * @property {number} active_at
  * @property {number} [ended_at]

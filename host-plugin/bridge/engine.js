@@ -1,0 +1,75 @@
+/** What only an engine does: telling its starter that it is up, and leaving when idle. */
+
+/** @import { Bridge } from './index.js' */
+import { rmSync } from 'node:fs'
+
+/**
+ * What the binary says of an engine, in `DSH_BATON_ENGINE`.
+ * @typedef {object} Launch
+ * @property {string} id
+ * @property {string} key
+ * @property {string} folder The engine's own, removed when it exits.
+ * @property {number} idle_s
+ * @property {string[]} private_variables Set for Harness's sake, and to be kept from tasks.
+ */
+
+/** The least time before a first exit, so that the caller that started the engine gets to use it. */
+const FIRST_IDLE_MS = 10_000
+const EXIT_GRACE_MS = 6000
+
+export class Engine {
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer
+  #used = false
+
+  /**
+   * @param {Bridge} bridge
+   * @param {Launch} launch
+   */
+  constructor(bridge, launch) {
+    this.bridge = bridge
+    this.launch = launch
+    for (const name of launch.private_variables) delete process.env[name]
+    // The starter closes stdout once the engine is up, and Harness takes an unhandled EPIPE as fatal.
+    process.stdout.on('error', () => {})
+    process.once('exit', () => {
+      try {
+        rmSync(launch.folder, { recursive: true, force: true })
+      } catch {
+        // Windows keeps the open log; the binary removes the folder later.
+      }
+    })
+  }
+
+  announce() {
+    process.stdout.write(`\ndsh-baton ready ${this.launch.id}\n`)
+    this.setBusy(false)
+  }
+
+  /**
+   * The idle time counts from the moment that the engine stops being busy.
+   * @param {boolean} busy
+   */
+  setBusy(busy) {
+    this.#used ||= busy
+    if (busy) {
+      clearTimeout(this.#timer)
+      this.#timer = undefined
+      return
+    }
+    const idleMs = Math.max(this.launch.idle_s * 1000, this.#used ? 0 : FIRST_IDLE_MS)
+    this.#timer ??= setTimeout(() => this.exit(), Math.min(idleMs, 2 ** 31 - 1)).unref()
+  }
+
+  /**
+   * The process is ours to end, unlike a window's.
+   * @param {unknown} [fault]
+   */
+  exit(fault) {
+    if (fault) process.stderr.write(`dsh-baton: ${fault}\n`)
+    this.bridge.close()
+    this.bridge.harness.appExit?.(fault ? 1 : 0)
+    // Harness only waits for its event loop to empty, which a stray handle could prevent.
+    setTimeout(() => process.exit(), EXIT_GRACE_MS).unref()
+  }
+}

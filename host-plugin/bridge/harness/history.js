@@ -1,0 +1,123 @@
+/** Reading sessions: which there are, what was said in one, and what one is doing. Nothing here loads or locks one. */
+
+/** @import { Bridge } from '../index.js' */
+/** @import { Agent, Block, Header } from './types.js' */
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
+import { readJson } from '../home.js'
+import { clip, textOf } from '../text.js'
+import { observe } from './sessions.js'
+import { liveJobs } from './stop.js'
+
+/** @typedef {{ title?: string, blank: boolean }} Summary */
+
+/** What reading a whole log gave, by session id, for as long as the log is unchanged. @type {Map<string, Summary & { changed: number }>} */
+const summaries = new Map()
+
+/** @param {string} path */
+const changedAt = path => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
+
+/**
+ * Newest first. Titles are looked up only until the list is full.
+ * @param {Bridge} bridge
+ * @param {{ cwd?: string, query?: string, limit?: number }} params
+ */
+export async function listSessions(bridge, { cwd, query = '', limit = 20 }) {
+  const { sessionPersistence, agents } = bridge.harness
+  const archived = new Set(bridge.workspaces.archived())
+  const candidates = (await sessionPersistence.list())
+    .map(({ header }) => header)
+    .filter(header => header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!cwd || header.cwd === cwd))
+    .map(header => ({ header, changed: changedAt(sessionPersistence.locate(header).path) }))
+    .sort((a, b) => b.changed - a.changed)
+  const needle = query.trim().toLowerCase()
+  const sessions = []
+  for (const { header, changed } of candidates) {
+    if (sessions.length >= limit) break
+    const { title, blank } = await summaryOf(bridge, header, changed)
+    if (blank || ![title, header.cwd, header.id].some(text => text?.toLowerCase().includes(needle))) continue
+    const running = agents.get(header.id)?.status === 'running' || Boolean(bridge.desk.lanes.get(header.id)?.tracker.work.size)
+    sessions.push({ session_id: header.id, title, cwd: header.cwd, running, updated_at: new Date(changed).toISOString() })
+  }
+  return { sessions }
+}
+
+/**
+ * @param {Bridge} bridge
+ * @param {{ session_id: string, last?: number }} params
+ */
+export async function readSession(bridge, { session_id, last = 20 }) {
+  const seen = await observe(bridge.harness, session_id)
+  seen[Symbol.dispose]()
+  /** @type {{ role: string, text: string, sender?: string, tools?: string[] }[]} */
+  const messages = []
+  for (const { type, data } of seen.events) {
+    if (type === 'user/message' && data.source.kind === 'user') {
+      messages.push({ role: 'user', text: textOf(data.content), sender: data.source.baton?.sender })
+    } else if (type === 'assistant/message') {
+      /** @type {Block[]} */
+      const blocks = data.message.content
+      const tools = blocks.filter(block => block.type === 'tool-call').map(block => String(block.name))
+      messages.push({ role: 'assistant', text: textOf(blocks), tools: tools.length ? tools : undefined })
+    }
+  }
+  return {
+    session_id,
+    title: seen.projections?.values.title ?? undefined,
+    cwd: seen.header.cwd,
+    archived: bridge.workspaces.isArchived(session_id),
+    total: messages.length,
+    messages: messages.slice(Math.max(0, messages.length - last)),
+  }
+}
+
+/**
+ * @param {Bridge} bridge
+ * @param {{ session_id: string, if_held?: boolean }} params
+ */
+export async function activity(bridge, { session_id, if_held }) {
+  const { harness } = bridge
+  const agent = await bridge.sessions.loaded(session_id, { mustHold: if_held, mustExist: true })
+  const tree = agent ? (await harness.subagents.listDescendants(session_id)).filter(({ id }) => harness.agents.get(id)) : []
+  const owners = agent ? [session_id, ...tree.map(({ id }) => id)] : []
+  return {
+    session_id,
+    running: agent?.status === 'running',
+    runs: [...(bridge.desk.lanes.get(session_id)?.tracker.runs.keys() ?? [])],
+    queued: agent ? queueOf(agent) : [],
+    subagents: tree.map(({ id, label, parentId, depth }) => ({ session_id: id, label, parent_id: parentId, depth })),
+    jobs: owners.flatMap(owner => liveJobs(harness, owner)).map(({ id, label }) => ({ job_id: id, label: clip(label, 200) })),
+    archived: bridge.workspaces.isArchived(session_id),
+  }
+}
+
+/**
+ * The messages from people and callers that wait in a session's inbox.
+ * @param {Agent} agent
+ */
+export const queueOf = ({ inbox }) =>
+  [...inbox.nextStep, ...inbox.nextTurn]
+    .filter(({ source }) => source.kind === 'user')
+    .map(({ id, source, content }) => ({ run_id: source.baton && id, text: clip(textOf(content), 100) }))
+
+/**
+ * @param {Bridge} bridge
+ * @param {Header} header
+ * @param {number} changed When the session's log last changed.
+ * @returns {Promise<Summary>}
+ */
+async function summaryOf({ harness, dshHome }, { id }, changed) {
+  const known = summaries.get(id)
+  if (known?.changed === changed) return known
+  // The window's own cache, read as a file because an engine does not load it, and another Harness may have outdated it.
+  const cache = join(dshHome, 'storages', 'session_projcache', 'sessions', `${id}.json`)
+  const rows = changedAt(cache) >= changed ? readJson(cache)?.record?.rows : undefined
+  if (rows?.title?.val) return { title: rows.title.val, blank: rows.sessionListMetadata?.val.blank ?? false }
+  // A session that cannot be read cannot be continued either.
+  const seen = await observe(harness, id).catch(() => undefined)
+  seen?.[Symbol.dispose]()
+  const values = seen?.projections?.values
+  const summary = { title: values?.title ?? undefined, blank: values?.sessionListMetadata?.blank ?? !seen, changed }
+  summaries.set(id, summary)
+  return summary
+}

@@ -1,0 +1,167 @@
+/** Standing between Harness and its tools: evidence before a tool runs, and the approvals and questions that tools raise. */
+
+/** @import { Bridge } from '../index.js' */
+/** @import { Answer, Ask } from '../runs/requests.js' */
+/** @import { Place } from './events.js' */
+/** @import { Agent, Session, SessionEvent } from './types.js' */
+import { openRequest } from '../runs/requests.js'
+import { clip } from '../text.js'
+
+/** @typedef {{ agent?: Agent, signal?: AbortSignal }} Prompt */
+
+/** @typedef {{ id: string, question: string, detail?: string, options?: { label: string }[], multiSelect?: boolean }} Question */
+
+/**
+ * A tool call in one piece of text: a shell's exact command, or else all the arguments.
+ * @param {unknown} input The arguments, parsed or as the model wrote them.
+ * @returns {string}
+ */
+export function describeCall(input) {
+  try {
+    const value = typeof input === 'string' ? JSON.parse(input) : input
+    return typeof value?.command === 'string' && !('path' in value) ? value.command : JSON.stringify(value)
+  } catch {
+    return String(input) // The model wrote something that is not JSON.
+  }
+}
+
+export class Prompts {
+  /** The arguments of the calls under way, by call id. @type {Map<string, unknown>} */
+  #calls = new Map()
+  /** Undecided approvals, by Harness's id. @type {Map<string, { tool: string, callId: string }>} */
+  #asked = new Map()
+  /** The calls whose approval a person or the caller saw and decided. @type {Set<string>} */
+  #attended = new Set()
+
+  /**
+   * @param {Bridge} bridge
+   * @param {(agentId?: string) => Place | undefined} placeOf
+   */
+  constructor(bridge, placeOf) {
+    this.bridge = bridge
+    this.placeOf = placeOf
+  }
+
+  /** @returns {(() => void)[]} What stops each listener. */
+  intercept() {
+    const { root } = this.bridge.harness
+    // Harness's own listeners never pass a request on, so ours have to come first.
+    const first = { prepend: true }
+    return [
+      root.on('tools/pre-execute', (call, next) => this.#beforeTool(call).then(() => next()), first),
+      root.on('tools/result', call => void this.#calls.delete(call.callId)),
+      ...['fs/write-intent', 'fs/edit-intent'].map(name =>
+        root.on(name, (target, call, next) => this.#beforeWrite(target, call).then(() => next()), first)),
+      root.on('approval/request', (prompt, next) => this.#approval(prompt, next), first),
+      root.on('user-questions/request', (prompt, next) => this.#questions(prompt, next), first),
+    ]
+  }
+
+  /**
+   * Refusals are counted from the log, because a sub-agent's never reach a listener.
+   * @param {Session} session
+   * @param {SessionEvent} event
+   */
+  logged(session, { type, data }) {
+    if (type === 'approval/asked') this.#asked.set(data.id, { tool: data.toolName, callId: data.callId })
+    const asked = type === 'approval/decided' && this.#asked.get(data.id)
+    if (!asked) return
+    this.#asked.delete(data.id)
+    const unattended = !this.#attended.delete(asked.callId) || undefined
+    if (data.outcome !== 'rejected' && data.outcome !== 'unavailable') return
+    const command = this.#commandOf(asked.callId)
+    for (const run of this.placeOf(session.id)?.runs ?? []) {
+      run.denied({ tool: asked.tool, command: command && clip(command, 1000), unattended })
+    }
+  }
+
+  /** @param {{ agent?: Agent, callId: string, arguments: unknown }} call */
+  async #beforeTool(call) {
+    const place = this.placeOf(call.agent?.id)
+    if (!place) return
+    this.#calls.set(call.callId, call.arguments)
+    await place.lane.beforeTool(place.runs)
+  }
+
+  /**
+   * @param {unknown} target
+   * @param {{ agent?: Agent } | undefined} call
+   */
+  async #beforeWrite(target, call) {
+    for (const run of this.placeOf(call?.agent?.id)?.runs ?? []) {
+      await run.terms.evidence.beforeWrite(this.bridge.harness.fs.processPath(target))
+    }
+  }
+
+  /**
+   * @param {Prompt & { toolName: string, callId: string, reason?: string }} prompt
+   * @param {() => Promise<string>} next
+   */
+  async #approval(prompt, next) {
+    const { toolName: tool, callId, reason } = prompt
+    this.#attended.add(callId)
+    return this.#ask(prompt, next, { kind: 'approval', tool, command: this.#commandOf(callId), reason }, answer => {
+      if (answer.unattended) this.#attended.delete(callId)
+      return answer.approve ? 'allowed-once' : 'rejected'
+    })
+  }
+
+  /**
+   * @param {Prompt & { questions: Question[] }} prompt
+   * @param {() => Promise<object>} next
+   */
+  #questions(prompt, next) {
+    const questions = prompt.questions.map(({ id, question, detail, options, multiSelect }) => ({
+      id, question, detail, options: options?.map(({ label }) => label), multiple: multiSelect || undefined,
+    }))
+    return this.#ask(prompt, next, { kind: 'question', questions }, ({ answers }) => {
+      if (answers) return { answers: questions.map((question, index) => choiceOf(question, answers[index])) }
+      for (const run of this.placeOf(prompt.agent?.id)?.runs ?? []) {
+        run.denied({ tool: 'ask_user_question', question: clip(questions[0].question, 1000) })
+      }
+      throw new Error('Nobody will answer. Decide for yourself, and say in your reply what you assumed.')
+    })
+  }
+
+  /**
+   * Puts a request to the run's caller and, in a window, on Harness's own card. The first answer wins.
+   * @template T
+   * @param {Prompt} prompt
+   * @param {() => Promise<T>} next
+   * @param {Ask} ask
+   * @param {(answer: Answer) => T} translate
+   */
+  async #ask(prompt, next, ask, translate) {
+    const place = this.placeOf(prompt.agent?.id)
+    if (!place?.runs.length || place.child) return next()
+    const answered = new AbortController()
+    // The card goes away only when the signal on the request itself fires.
+    const closed = (prompt.signal = AbortSignal.any([answered.signal, ...(prompt.signal ? [prompt.signal] : [])]))
+    const ours = openRequest(place.lane, ask, closed).then(answer => {
+      closed.throwIfAborted()
+      return translate(answer)
+    })
+    try {
+      return await Promise.race(this.bridge.engine ? [ours] : [ours, next()])
+    } finally {
+      answered.abort()
+    }
+  }
+
+  /** @param {string} callId */
+  #commandOf(callId) {
+    return this.#calls.has(callId) ? describeCall(this.#calls.get(callId)) : undefined
+  }
+}
+
+/**
+ * An answer in Harness's form: the options that it names, or else free text.
+ * @param {{ id: string, options?: string[], multiple?: boolean }} question
+ * @param {string} answer
+ */
+function choiceOf({ id, options = [], multiple }, answer) {
+  /** @param {string} text */
+  const named = text => options.find(option => option.toLowerCase() === text.trim().toLowerCase())
+  const selected = (multiple && !named(answer) ? answer.split(',') : [answer]).map(named)
+  return selected.every(Boolean) ? { id, selected } : { id, selected: [], custom: answer }
+}

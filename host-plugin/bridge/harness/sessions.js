@@ -1,0 +1,174 @@
+/**
+ * Getting hold of a session's agent. A Harness keeps a session locked while its agent is loaded. A window loads agents
+ * as its own UI does, for good; an engine keeps each handle, so that it can let go as soon as the work is over.
+ */
+
+/** @import { Bridge } from '../index.js' */
+/** @import { Agent, AgentHandle, Harness } from './types.js' */
+import { randomUUID } from 'node:crypto'
+import { Refusal, codeOf, unknownSession } from '../errors.js'
+import { modelOf } from './models.js'
+import { noteForSidebar } from './sidebar.js'
+
+/**
+ * Reads a session without loading or locking it. Dispose of the result.
+ * @param {Harness} harness
+ * @param {string} sessionId
+ */
+export async function observe(harness, sessionId) {
+  if (!/^[\w-]{1,128}$/.test(sessionId)) throw unknownSession(sessionId)
+  return harness.sessionQuery.observeSession(sessionId).catch(error => {
+    throw codeOf(error) === 'SESSION_QUERY_SESSION_NOT_FOUND' ? unknownSession(sessionId) : error
+  })
+}
+
+export class Sessions {
+  /** @type {Map<string, AgentHandle>} */
+  #handles = new Map()
+  /** @type {Map<string, Promise<unknown>>} */
+  #queues = new Map()
+
+  /** @param {Bridge} bridge */
+  constructor(bridge) {
+    this.bridge = bridge
+    this.harness = bridge.harness
+  }
+
+  /**
+   * Runs `task` after those already queued for the session, so that sends, cancels and letting go never interleave.
+   * @template T
+   * @param {string} sessionId
+   * @param {() => Promise<T>} task
+   */
+  inTurn(sessionId, task) {
+    const result = (this.#queues.get(sessionId) ?? Promise.resolve()).then(task)
+    /** @type {Promise<unknown>} */
+    const tail = result.catch(() => {}).then(() => this.#queues.get(sessionId) === tail && this.#queues.delete(sessionId))
+    this.#queues.set(sessionId, tail)
+    return result
+  }
+
+  /**
+   * The session's agent, if this Harness has it loaded.
+   * @param {string} sessionId
+   * @param {{ mustHold?: boolean, mustExist?: boolean }} demands
+   */
+  async loaded(sessionId, { mustHold, mustExist }) {
+    const agent = this.harness.agents.get(sessionId)
+    if (!agent && mustHold) throw new Refusal('not_held', `this Harness does not have ${sessionId} open`)
+    if (!agent && mustExist) (await observe(this.harness, sessionId))[Symbol.dispose]()
+    return agent
+  }
+
+  /**
+   * @template T
+   * @param {string} cwd
+   * @param {string | undefined} preset
+   * @param {(agent: Agent) => Promise<T>} use
+   */
+  async withNew(cwd, preset, use) {
+    const { sessionController, workspaceRegistry, agents } = this.harness
+    if (!this.bridge.engine) {
+      const workspace = await workspaceRegistry.create(cwd)
+      const { sessionId } = await sessionController.create({ workspaceId: workspace.id, agentPreset: preset })
+      return this.withExisting(sessionId, false, use)
+    }
+    const sessionId = `session-${randomUUID()}`
+    const { agentPreset, setup } = await sessionController.agents.composeAgent(preset)
+    this.#handles.set(sessionId, await agents.create({ sessionId, meta: { cwd, agentPreset }, setup, ...this.#options() }))
+    const result = await this.withExisting(sessionId, false, use)
+    noteForSidebar(this.bridge, sessionId, 'new')
+    return result
+  }
+
+  /**
+   * @template T
+   * @param {string} sessionId
+   * @param {boolean | undefined} mustHold
+   * @param {(agent: Agent) => Promise<T>} use
+   */
+  withExisting(sessionId, mustHold, use) {
+    const used = this.inTurn(sessionId, async () => {
+      const agent = (await this.loaded(sessionId, { mustHold })) ?? (await this.#load(sessionId))
+      if (agent.session.header.origin === 'subagent') throw subagentSession(sessionId)
+      return use(agent)
+    })
+    this.releaseIfUnused(sessionId)
+    return used
+  }
+
+  /**
+   * Lets go of a session that an engine holds, unless it has work by then.
+   * @param {string} sessionId
+   */
+  releaseIfUnused(sessionId) {
+    this.inTurn(sessionId, async () => {
+      const handle = this.#handles.get(sessionId)
+      if (!handle || this.bridge.desk.lanes.has(sessionId) || !this.bridge.open) return
+      this.#handles.delete(sessionId)
+      await handle.dispose()
+      noteForSidebar(this.bridge, sessionId, 'changed')
+    }).catch(this.bridge.warn)
+  }
+
+  /** @param {{ session_id: string, title: string, if_held?: boolean }} params */
+  rename({ session_id, title, if_held }) {
+    if (!title.trim()) throw new Refusal('usage', 'the title is blank; give a few words')
+    return this.withExisting(session_id, if_held, async agent => {
+      const accepted = this.setTitle(agent, title)
+      await this.harness.sessions.flush(agent.session)
+      return { session_id, title: accepted }
+    })
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {string} title
+   * @returns {string} The title as Harness keeps it, which may be shorter.
+   */
+  setTitle(agent, title) {
+    return this.harness.sessionTitle.rename(agent.session, title).title
+  }
+
+  /**
+   * @param {Agent} agent
+   * @returns {string | undefined}
+   */
+  titleOf(agent) {
+    return this.harness.sessionProjections.stateOf(agent.session, 'title') ?? undefined
+  }
+
+  /** @param {string} sessionId */
+  async #load(sessionId) {
+    const { sessionController, agents } = this.harness
+    const seen = await observe(this.harness, sessionId)
+    try {
+      if (seen.header.origin === 'subagent') throw subagentSession(sessionId)
+      if (!this.bridge.engine) {
+        const found = await sessionController.resolveAgent(sessionId)
+        if ('error' in found) throw found.error
+        return found.agent
+      }
+      // Any other `setup` would change the session's preset, model and effort.
+      const { setup } = await sessionController.agents.composeAgent(sessionController.agents.presetForObservation(seen))
+      const handle = await agents.resume({ resumeSessionId: sessionId, setup, ...this.#options() })
+      this.#handles.set(sessionId, handle)
+      return handle.agent
+    } catch (error) {
+      const held = codeOf(error) === 'session/writer-held' || /** @type {Error} */ (error).name === 'SessionAlreadyOwnedError'
+      if (!held) throw error
+      const fix = 'install the plugin there with `dsh-baton setup`, or quit that Harness'
+      throw new Refusal('session_held', `${sessionId} is open in another Harness; ${fix}`)
+    } finally {
+      seen[Symbol.dispose]()
+    }
+  }
+
+  #options() {
+    const { provider, model } = modelOf(this.harness)
+    return { agentOptions: { provider, model } }
+  }
+}
+
+/** @param {string} sessionId */
+const subagentSession = sessionId => new Refusal('usage', `${sessionId} is a sub-agent's session; use its parent's instead`)

@@ -1,0 +1,127 @@
+/** The parts of Harness 0.2.1 that the bridge depends on. */
+
+/** @typedef {{ type: string, text?: string, name?: string }} Block */
+
+/**
+ * @typedef {object} Message
+ * @property {string} id
+ * @property {string} role
+ * @property {Block[]} content
+ * @property {{ kind: string, senderSessionId?: string, baton?: { sender: string } }} source
+ */
+
+/** @typedef {{ id: string, cwd: string, createdAt: number, origin?: string, parentSession?: string }} Header */
+
+/** @typedef {{ id: string, header: Header }} Session */
+
+/** @typedef {{ type: string, time: number, data: any }} SessionEvent */
+
+/**
+ * @typedef {object} Agent
+ * @property {string} id The id of its session.
+ * @property {Session} session
+ * @property {'idle' | 'running'} status
+ * @property {{ nextTurn: Message[], nextStep: Message[], remove(id: string): boolean }} inbox
+ * @property {(message: Message) => void} followup
+ * @property {(message: Message) => void} steer
+ * @property {(cause: { kind: 'user' }, options: { keepInbox: boolean }) => void} cancel
+ * @property {() => Promise<void>} whenIdle
+ */
+
+/** @typedef {{ agent: Agent, dispose(): Promise<void> }} AgentHandle */
+
+/** @typedef {{ provider: string, model: string, reasoningEffort?: string }} Selection */
+
+/** @typedef {{ title?: string | null, sessionListMetadata?: { blank: boolean } }} Projected */
+
+/**
+ * @typedef {Disposable & {
+ *   header: Header, events: SessionEvent[], inheritedEventCount?: number, projections?: { values: Projected }
+ * }} Observation
+ */
+
+/**
+ * @typedef {object} Workspace
+ * @property {string} id
+ * @property {string} path
+ * @property {string} title
+ * @property {(title: string) => Promise<void>} setTitle
+ * @property {(sessionId: string) => Promise<void>} attachSession
+ */
+
+/** @typedef {{ id: string, label: string, owner: string, status: string }} Job */
+
+/** @typedef {{ id: string, label?: string, parentId: string, depth: number, activity: string }} Subagent */
+
+/** @typedef {{ id: string, models: { id: string, reasoning?: { efforts: { id: string }[] } }[] }} ModelGroup */
+
+/**
+ * `agents` is internal to Harness, so `missingServices` tests for it.
+ * @typedef {object} SessionController
+ * @property {(request: { workspaceId: string, agentPreset?: string }) => Promise<{ sessionId: string }>} create
+ * @property {(id: string) => Promise<{ agent: Agent } | { error: Error }>} resolveAgent
+ * @property {() => Promise<{ groups: ModelGroup[] }>} modelCatalog
+ * @property {{ summarizeCold(record: { header: Header }): object }} [listState]
+ * @property {{
+ *   composeAgent(preset?: string): Promise<{ agentPreset?: string, setup: unknown }>,
+ *   presetForObservation(observation: Observation): string | undefined,
+ *   presetForSession(session: Session): string | undefined,
+ *   selectionFor(agent: Agent): { current: Selection },
+ *   selectForNextRequest(agent: Agent, selection: Selection): void,
+ * }} agents
+ */
+
+/**
+ * @typedef {object} Services
+ * @property {SessionController} sessionController
+ * @property {{
+ *   get(id: string): Agent | undefined, currentInitiator(): Agent | undefined,
+ *   create(options: object): Promise<AgentHandle>, resume(options: object): Promise<AgentHandle>,
+ * }} agents
+ * @property {{ flush(session: Session): Promise<void> }} sessions
+ * @property {{ observeSession(id: string): Promise<Observation> }} sessionQuery
+ * @property {{ list(): Promise<{ header: Header }[]>, locate(header: Header): { path: string } }} sessionPersistence
+ * @property {{ stateOf(session: Session, key: string): any }} sessionProjections
+ * @property {{ rename(session: Session, title: string): { title: string } }} sessionTitle
+ * @property {{
+ *   list(): Workspace[], create(path: string, title?: string): Promise<Workspace>, delete(id: string): Promise<unknown>,
+ *   archivedSessionIds: string[],
+ * }} workspaceRegistry
+ * @property {{ list(): Promise<{ id: string }[]> }} agentPresets
+ * @property {{ currentSelection(): Selection }} agentDefaultModel
+ * @property {{ listProviders(): { id: string }[], listModels(provider: string): Promise<{ id: string }[]> }} llm
+ * @property {{
+ *   defaultPreset: string, resolve(name: string): { sandbox: string }, set(session: Session, name: string): void,
+ * }} permissionPresets
+ * @property {{ resolve(request: { session: Session }): { mode: string } }} sandboxPolicy
+ * @property {{
+ *   listChildren(id: string): Promise<Subagent[]>, listDescendants(id: string): Promise<Subagent[]>,
+ *   drainChildren(parent: Agent, ids: string[]): Promise<void>,
+ * }} subagents
+ * @property {{
+ *   list(owner: string): Job[], wait(id: string, timeoutMs: number, owner: string): Promise<unknown>,
+ *   kill(id: string, owner: string, reason: string): unknown,
+ * }} jobs
+ * @property {{ processPath(target: unknown): string }} fs
+ * @property {{ import(name: string): Promise<any> }} loader
+ * @property {{ home: string }} profileContext
+ * @property {{ get(agent: Agent): { phase: string, activation: string, objective: string } | undefined, disarm(agent: Agent): void }} [goals]
+ * @property {{ getState(): { status: string } | Promise<{ status: string }> }} [deepseekAccount]
+ * @property {{ coldSnapshot(header: Header, inherited: number, events: SessionEvent[]): unknown }} [sessionProjectionCache]
+ * @property {{ onReady(listener: () => void): () => void }} [appReady]
+ * @property {(code: number) => void} [appExit]
+ */
+
+/**
+ * @typedef {object} Context
+ * @property {Context} root
+ * @property {(name: string) => unknown} get
+ * @property {(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }) => () => void} on
+ * @property {(event: string, ...args: unknown[]) => void} emit
+ * @property {(start: () => () => unknown) => () => unknown} effect
+ * @property {{ warn(message: string): void, error(message: string): void }} logger
+ */
+
+/** @typedef {Services & { root: Context }} Harness */
+
+export {}

@@ -1,0 +1,77 @@
+/**
+ * The sidebar's workspaces. Only a window may change them: each Harness rewrites the whole file from memory, so an engine
+ * has a private, empty registry, and reads the window's file.
+ */
+
+/** @import { Bridge } from '../index.js' */
+import { existsSync, mkdirSync, realpathSync } from 'node:fs'
+import { isAbsolute, join } from 'node:path'
+import { Refusal } from '../errors.js'
+import { readJson, workFolder } from '../home.js'
+
+/** @param {{ id: string, path: string, title: string }} workspace */
+const shown = ({ id, path, title }) => ({ workspace_id: id, path, title })
+
+export class Workspaces {
+  /** @param {Bridge} bridge */
+  constructor(bridge) {
+    this.bridge = bridge
+  }
+
+  /** @returns {ReturnType<typeof shown>[]} */
+  list() {
+    if (!this.bridge.engine) return this.#registry().list().map(shown)
+    const file = this.#windowFile()
+    /** @type {string[]} */
+    const ids = file?.global?.workspaceIds ?? []
+    return ids.filter(id => file.tables.workspaces[id]).map(id => shown({ ...file.tables.workspaces[id], id }))
+  }
+
+  /** @returns {string[]} */
+  archived() {
+    return (this.bridge.engine ? this.#windowFile()?.global : this.#registry())?.archivedSessionIds ?? []
+  }
+
+  /** @param {string} sessionId */
+  isArchived(sessionId) {
+    return this.archived().includes(sessionId)
+  }
+
+  /** @param {{ workspace_id?: string, path?: string }} params */
+  find({ workspace_id, path }) {
+    if (!workspace_id === !path) throw new Refusal('usage', 'give either workspace_id or path')
+    const real = path && isAbsolute(path) && existsSync(path) ? realpathSync.native(path) : path
+    const found = this.list().find(workspace => workspace.workspace_id === workspace_id || workspace.path === real)
+    if (found) return found
+    throw new Refusal('unknown_workspace', `there is no workspace ${workspace_id ?? path}; list the workspaces to find it`)
+  }
+
+  /** @param {{ path: string, title?: string, create_dir?: boolean }} params */
+  async create({ path, title, create_dir = true }) {
+    const registry = this.#registry()
+    if (create_dir && isAbsolute(path) && !existsSync(path)) mkdirSync(path, { recursive: true })
+    return shown(await registry.create(workFolder(this.bridge.home, path), title?.trim() || undefined))
+  }
+
+  /** @param {{ workspace_id?: string, path?: string, title: string }} params */
+  async rename(params) {
+    const title = params.title.trim()
+    if (!title) throw new Refusal('usage', 'the title is blank; give a few words')
+    const found = this.find(params)
+    const all = this.#registry().list()
+    if (all.some(other => other.title === title && other.id !== found.workspace_id)) {
+      throw new Refusal('usage', `another workspace is already called ${title}; choose a different title`)
+    }
+    await all.find(({ id }) => id === found.workspace_id)?.setTitle(title)
+    return { ...found, title }
+  }
+
+  #registry() {
+    if (this.bridge.engine) throw new Refusal('unavailable', 'only a Harness window can change workspaces; open one')
+    return this.bridge.harness.workspaceRegistry
+  }
+
+  #windowFile() {
+    return readJson(join(this.bridge.dshHome, 'storages', 'workspace.json'))
+  }
+}

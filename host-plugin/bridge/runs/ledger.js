@@ -1,0 +1,166 @@
+/**
+ * Runs on disk: `runs/<id>.json` with the run's log and patch beside it, and in `days/` a line for each run in the order
+ * of sending, so that neither listing nor pruning has to look at every record.
+ */
+
+/** @import { RunRecord } from '../../types.js' */
+/** @import { Outcome } from './tracker.js' */
+import { appendFileSync, existsSync, readFileSync, readdirSync, watch } from 'node:fs'
+import { readdir, rm, stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { writeAtomic } from '../../files.js'
+import { Refusal, unknownRun } from '../errors.js'
+import { contains, readJson } from '../home.js'
+import { liveCard } from '../socket/cards.js'
+import { toJson } from '../text.js'
+
+export const FORMAT = 1
+export const RUN_ID = /^hrun-[a-z0-9-]{1,64}$/
+
+/** @type {Outcome} */
+export const INTERRUPTED = {
+  state: 'interrupted',
+  error: { code: 'interrupted', message: 'Harness stopped before the run ended; send the message again' },
+}
+
+const KEEP_MS = 30 * 24 * 3600 * 1000
+
+/** @param {{ state: string }} run */
+export const isFinal = ({ state }) => ['completed', 'failed', 'cancelled', 'interrupted'].includes(state)
+
+/** @param {number} time */
+const dayOf = time => new Date(time).toISOString().slice(0, 10)
+
+export class Ledger {
+  /** @param {string} home */
+  constructor(home) {
+    this.home = home
+  }
+
+  /**
+   * @param {string} runId
+   * @param {'json' | 'log' | 'patch'} kind
+   */
+  path(runId, kind) {
+    return join(this.home, 'runs', `${runId}.${kind}`)
+  }
+
+  /** @param {RunRecord} record */
+  create(record) {
+    // The line comes first, and opens with a newline that ends any torn one: a record that no line names is never pruned.
+    appendFileSync(join(this.home, 'days', dayOf(record.sent_at)), `\n${toJson([record.run_id, record.cwd])}`, { mode: 0o600 })
+    this.save(record)
+  }
+
+  /** @param {RunRecord} record */
+  save(record) {
+    writeAtomic(this.path(record.run_id, 'json'), toJson(record))
+  }
+
+  /** @param {string} runId */
+  has(runId) {
+    return RUN_ID.test(runId) && existsSync(this.path(runId, 'json'))
+  }
+
+  /**
+   * A stored run. One that its Harness left unfinished is `interrupted`.
+   * @param {string} runId
+   * @param {(hostId: string) => Promise<unknown>} isAlive
+   * @returns {Promise<RunRecord>}
+   */
+  async read(runId, isAlive = hostId => liveCard(this.home, hostId)) {
+    const seen = this.#load(runId)
+    if (isFinal(seen) || (await isAlive(seen.host))) return seen
+    // The Harness may have finished the run on its way out.
+    const last = this.#load(runId)
+    if (isFinal(last)) return last
+    return { ...last, ...INTERRUPTED, parked: undefined, request: undefined, waiting_on: undefined }
+  }
+
+  /**
+   * The newest runs. Those that cannot be read are left out.
+   * @param {number} limit
+   * @param {string} [cwd]
+   */
+  async list(limit, cwd) {
+    /** @type {Map<string, Promise<unknown>>} */
+    const hosts = new Map()
+    /** @param {string} id */
+    const isAlive = id => /** @type {Promise<unknown>} */ (hosts.get(id) ?? hosts.set(id, liveCard(this.home, id)).get(id))
+    const runs = []
+    for (const day of this.#days().reverse()) {
+      for (const [runId, folder] of this.#sentOn(day).reverse()) {
+        if (runs.length >= limit) return runs
+        const run = cwd && cwd !== folder ? undefined : await this.read(runId, isAlive).catch(() => undefined)
+        if (run) runs.push(run)
+      }
+    }
+    return runs
+  }
+
+  /**
+   * Reports each record that any Harness writes, until the result is called.
+   * @param {(run: RunRecord) => void} listener
+   */
+  watch(listener) {
+    const watcher = watch(join(this.home, 'runs'), { persistent: false }, (_, name) => {
+      // A record that is gone or unreadable has nothing to report.
+      if (name?.endsWith('.json')) this.read(name.slice(0, -5)).then(listener).catch(() => {})
+    })
+    watcher.on('error', () => watcher.close())
+    return () => watcher.close()
+  }
+
+  /** Removes final runs after 30 days, unless a worktree hangs on one, and small files that nobody came back for. */
+  async prune() {
+    const before = Date.now() - KEEP_MS
+    for (const day of this.#days().filter(day => day < dayOf(before))) {
+      let kept = false
+      for (const [runId, cwd] of this.#sentOn(day)) {
+        const run = await this.read(runId).catch(() => undefined)
+        const hasWorktree = contains(join(this.home, 'worktrees'), cwd) && existsSync(cwd)
+        const keep = run ? !isFinal(run) || run.active_at > before || hasWorktree : this.has(runId)
+        kept ||= keep
+        if (keep) continue
+        for (const kind of /** @type {const} */ (['patch', 'log', 'json'])) await rm(this.path(runId, kind), { force: true })
+      }
+      if (!kept) await rm(join(this.home, 'days', day), { force: true })
+    }
+    for (const folder of ['tickets', 'keys', 'writers'].map(name => join(this.home, name)).filter(existsSync)) {
+      for (const name of await readdir(folder)) {
+        const found = await stat(join(folder, name)).catch(() => undefined)
+        if (found && found.mtimeMs < before) await rm(join(folder, name), { force: true })
+      }
+    }
+  }
+
+  /**
+   * @param {string} runId
+   * @returns {RunRecord}
+   */
+  #load(runId) {
+    if (!this.has(runId)) throw unknownRun(runId)
+    const record = readJson(this.path(runId, 'json'))
+    if (record?.format === FORMAT) return record
+    throw new Refusal('bad_record', `${this.path(runId, 'json')} is damaged, or from a newer dsh-baton; try an upgrade`)
+  }
+
+  #days() {
+    return readdirSync(join(this.home, 'days')).filter(name => /^[\d-]+$/.test(name)).sort()
+  }
+
+  /**
+   * @param {string} day
+   * @returns {[runId: string, cwd: string][]}
+   */
+  #sentOn(day) {
+    return readFileSync(join(this.home, 'days', day), 'utf8').split('\n').flatMap(line => {
+      try {
+        const entry = JSON.parse(line)
+        return RUN_ID.test(entry[0]) ? [entry] : []
+      } catch {
+        return [] // A blank line, or one that a full disk tore.
+      }
+    })
+  }
+}

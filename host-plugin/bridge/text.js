@@ -1,0 +1,18 @@
+/** Text on its way out of Harness. */
+
+/**
+ * JSON that any parser takes: half a surrogate pair, which a model or a cut can produce, becomes U+FFFD.
+ * @param {unknown} value
+ */
+export const toJson = value => JSON.stringify(value, (_, item) => (typeof item === 'string' ? item.toWellFormed() : item))
+
+/**
+ * At most `limit` UTF-16 units, cut between characters, with an ellipsis in place of the rest.
+ * @param {string} text
+ * @param {number} limit
+ */
+export const clip = (text, limit) =>
+  text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`
+
+/** @param {{ type: string, text?: string }[]} content A message's blocks. */
+export const textOf = content => content.map(block => (block.type === 'text' ? block.text : '')).join('')
