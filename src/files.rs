@@ -49,3 +49,14 @@ pub fn lock(path: &Path) -> Result<File> {
     file.lock().cannot("lock", path)?;
     Ok(file)
 }
+
+/// The names in a folder, sorted; none if there is no such folder.
+pub fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        outcome => outcome.cannot("list", folder)?,
+    };
+    let mut names: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    names.sort();
+    Ok(names)
+}

@@ -1,11 +1,21 @@
 //! dsh-baton hands work to DeepSeek Harness. `docs/architecture.md` has the map.
 
+mod cli;
 mod embedded;
 mod error;
 mod files;
 mod git;
+mod hosts;
 mod ids;
+mod interrupt;
+mod mcp;
+mod ops;
+mod runs;
 mod settings;
 mod sys;
+mod text;
+mod time;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -15,6 +15,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Clone)]
 pub struct Settings {
+    /// This program, as found at its start: an upgrade may replace the file later.
+    pub binary: PathBuf,
     pub user_home: PathBuf,
     /// `DSH_BATON_HOME`.
     pub home: PathBuf,
@@ -70,6 +72,7 @@ impl Settings {
         let path = |name| variables.get(name).map(|value| resolve(value.as_ref())).transpose();
         let patches = variables.get("DSH_BATON_PATCHES").into_iter().flat_map(env::split_paths);
         Ok(Self {
+            binary: env::current_exe().cannot("find", "dsh-baton".as_ref())?,
             home: path("DSH_BATON_HOME")?.unwrap_or_else(|| user_home.join(".dsh-baton")),
             dsh_home: path("DSH_HOME")?.unwrap_or_else(|| user_home.join(".dsh")),
             socket: path("DSH_BATON_SOCKET")?,

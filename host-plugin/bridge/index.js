@@ -138,14 +138,13 @@ export class Bridge {
   /** @param {{ check?: boolean, account?: boolean }} params `check` adds what `doctor` wants to know. */
   async ping({ check, account }) {
     const identity = { name: MANIFEST.name, version: MANIFEST.version, protocol: PROTOCOL, pid: process.pid }
-    const running = [...this.desk.lanes].filter(([, lane]) => !lane.done).map(([sessionId]) => sessionId)
-    if (!check) return { ...identity, running }
+    if (!check) return identity
     const missing = missingServices(this.harness)
     const credentials = await chooseProvider(this.harness, this.engine ? account : undefined).then(
       provider => ({ provider }),
       error => ({ error: messageOf(error) }),
     )
-    return { ...identity, running, missing, credentials }
+    return { ...identity, missing, credentials }
   }
 
   /**

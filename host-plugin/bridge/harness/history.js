@@ -23,7 +23,7 @@ const changedAt = path => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 
  * @param {{ cwd?: string, query?: string, limit?: number }} params
  */
 export async function listSessions(bridge, { cwd, query = '', limit = 20 }) {
-  const { sessionPersistence, agents } = bridge.harness
+  const { sessionPersistence } = bridge.harness
   const archived = new Set(bridge.workspaces.archived())
   const candidates = (await sessionPersistence.list())
     .map(({ header }) => header)
@@ -31,12 +31,13 @@ export async function listSessions(bridge, { cwd, query = '', limit = 20 }) {
     .map(header => ({ header, changed: changedAt(sessionPersistence.locate(header).path) }))
     .sort((a, b) => b.changed - a.changed)
   const needle = query.trim().toLowerCase()
+  const atWorkIds = new Set(atWork(bridge).filter(({ running }) => running).map(({ session_id }) => session_id))
   const sessions = []
   for (const { header, changed } of candidates) {
     if (sessions.length >= limit) break
     const { title, blank } = await summaryOf(bridge, header, changed)
     if (blank || ![title, header.cwd, header.id].some(text => text?.toLowerCase().includes(needle))) continue
-    const running = agents.get(header.id)?.status === 'running' || Boolean(bridge.desk.lanes.get(header.id)?.tracker.work.size)
+    const running = atWorkIds.has(header.id)
     sessions.push({ session_id: header.id, title, cwd: header.cwd, running, updated_at: new Date(changed).toISOString() })
   }
   return { sessions }
@@ -89,6 +90,19 @@ export async function activity(bridge, { session_id, if_held }) {
     jobs: owners.flatMap(owner => liveJobs(harness, owner)).map(({ id, label }) => ({ job_id: id, label: clip(label, 200) })),
     archived: bridge.workspaces.isArchived(session_id),
   }
+}
+
+/**
+ * The sessions that have a turn, sub-agents, jobs or a queue here, whoever started them.
+ * @param {Bridge} bridge
+ */
+export function atWork({ harness, desk }) {
+  return (harness.agents?.list() ?? []).flatMap(agent => {
+    const { id, cwd, origin } = agent.session.header
+    const tracker = desk.lanes.get(id)?.tracker
+    const running = origin === 'subagent' || agent.status === 'running' || Boolean(tracker?.work.size || liveJobs(harness, id).length)
+    return cwd && (running || tracker?.runs.size) ? [{ session_id: id, cwd, running }] : []
+  })
 }
 
 /**

@@ -75,7 +75,7 @@
  * @typedef {object} Services
  * @property {SessionController} sessionController
  * @property {{
- *   get(id: string): Agent | undefined, currentInitiator(): Agent | undefined,
+ *   get(id: string): Agent | undefined, list(): Agent[], currentInitiator(): Agent | undefined,
  *   create(options: object): Promise<AgentHandle>, resume(options: object): Promise<AgentHandle>,
  * }} agents
  * @property {{ flush(session: Session): Promise<void> }} sessions

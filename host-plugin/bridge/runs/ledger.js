@@ -126,7 +126,7 @@ export class Ledger {
       }
       if (!kept) await rm(join(this.home, 'days', day), { force: true })
     }
-    for (const folder of ['tickets', 'keys', 'writers'].map(name => join(this.home, name)).filter(existsSync)) {
+    for (const folder of ['tickets', 'keys', 'tasks', 'writers'].map(name => join(this.home, name)).filter(existsSync)) {
       for (const name of await readdir(folder)) {
         const found = await stat(join(folder, name)).catch(() => undefined)
         if (found && found.mtimeMs < before) await rm(join(folder, name), { force: true })

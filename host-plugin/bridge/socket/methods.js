@@ -3,7 +3,7 @@
 /** @import { Bridge } from '../index.js' */
 /** @import { Caller } from './connection.js' */
 import { Refusal, closing } from '../errors.js'
-import { activity, listSessions, readSession } from '../harness/history.js'
+import { activity, atWork, listSessions, readSession } from '../harness/history.js'
 import { missingServices } from '../harness/services.js'
 import { send } from '../runs/send.js'
 import { status, wait, watch } from '../runs/wait.js'
@@ -41,6 +41,7 @@ const METHODS = {
   list_sessions: { params: { cwd: 'string', query: 'string', limit: 'number' }, call: listSessions },
   read_session: { params: { session_id: 'string!', last: 'number' }, call: readSession },
   activity: { params: { session_id: 'string!', if_held: 'boolean' }, call: activity },
+  at_work: { params: {}, always: true, call: atWork },
   rename_session: {
     params: { session_id: 'string!', title: 'string!', if_held: 'boolean' },
     ticket: true,

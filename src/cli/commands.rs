@@ -1,0 +1,235 @@
+//! The table of commands, from which come dispatch, the flags that each accepts, and help.
+
+use super::args::Args;
+use super::exit::Exit;
+use super::{evidence, logs, runs, send, sessions, wait};
+use crate::error::Result;
+use crate::mcp;
+
+pub struct Command {
+    pub name: &'static str,
+    pub usage: &'static str,
+    /// Its first line stands in the overview, which leaves out a command that has none.
+    pub about: &'static str,
+    pub flags: &'static [&'static [Flag]],
+    /// A line each, in which `%` stands for the program and the command.
+    pub examples: &'static str,
+    pub run: fn(&Args) -> Result<Exit>,
+}
+
+pub struct Flag {
+    pub name: &'static str,
+    /// What its value is called; empty for a switch.
+    pub value: &'static str,
+    pub about: &'static str,
+}
+
+impl Command {
+    pub fn flags(&self) -> impl Iterator<Item = &'static Flag> {
+        self.flags.iter().copied().flatten().chain([&JSON])
+    }
+}
+
+const fn flag(name: &'static str, value: &'static str, about: &'static str) -> Flag {
+    Flag { name, value, about }
+}
+
+const JSON: Flag = flag("json", "", "Print the result, or the error, as JSON");
+const LIMIT: Flag = flag("limit", "N", "How many to list (default: 20)");
+
+const SEND: &[Flag] = &[
+    flag("cwd", "DIR", "Start a session in this folder (default: the current one)"),
+    flag("session", "ID", "Continue this session"),
+    flag("workspace", "ID", "Start a session in this workspace"),
+    flag("file", "FILE", "Take the message from a file; a MESSAGE of - takes it from stdin"),
+    flag("title", "TEXT", "The session's title"),
+    flag("model", "NAME", "The session's model from now on"),
+    flag("effort", "NAME", "Its reasoning effort, such as off, low, high or max"),
+    flag("preset", "NAME", "A new session's agent preset"),
+    flag("permission", "NAME", "read-only, workspace-write or danger-full-access"),
+    flag("worktree", "", "Work in a git worktree of the session's own, until `merge`"),
+    flag("deadline", "S", "Cancel the run this many seconds after sending"),
+    flag("key", "TEXT", "The same key gives the same run, so a retry is safe"),
+    flag("attended", "", "Keep approvals and questions open for `answer`, even with no terminal"),
+];
+
+pub const COMMANDS: &[Command] = &[
+    Command {
+        name: "run",
+        usage: "[--cwd DIR | --session ID | --workspace ID] [options] MESSAGE",
+        about: "Send a task, show its progress, and print the reply\nKilling this command cancels the run.",
+        flags: &[SEND],
+        examples: "% \"Fix the failing test in src/parser.rs\"\n\
+                   git diff | % --permission read-only -\n\
+                   % --session session-… \"Now add a test for it\"",
+        run: send::run,
+    },
+    Command {
+        name: "send",
+        usage: "[--cwd DIR | --session ID | --workspace ID] [options] MESSAGE",
+        about: "Send a task and print the id of its run at once",
+        flags: &[SEND, &[flag("mode", "MODE", "followup (default) queues a turn; steer joins the running one")]],
+        examples: "% --worktree --file plan/part-1.md\n\
+                   % \"Update the changelog\" | dsh-baton wait\n\
+                   % --session session-… --mode steer \"Leave the public API alone\"",
+        run: send::send,
+    },
+    Command {
+        name: "wait",
+        usage: "[--any] [--timeout S] [--until-needed] [RUN...]",
+        about: "Wait for runs and print their replies\n\
+                With no RUN, the ids come from stdin. Killing this command leaves the runs alone.",
+        flags: &[&[
+            flag("any", "", "End when the first run has ended"),
+            flag("timeout", "S", "Give up after this many seconds, with exit code 3"),
+            flag("until-needed", "", "End at each new approval or question, with exit code 6"),
+        ]],
+        examples: "% hrun-… hrun-…\n% --any --timeout 600 < run-ids.txt",
+        run: wait::wait,
+    },
+    Command {
+        name: "status",
+        usage: "[--tail N] RUN",
+        about: "Show a run as it is now",
+        flags: &[&[flag("tail", "N", "How many recent texts and tool calls to show (default: 5, at most 20)")]],
+        examples: "% hrun-…\n% --json hrun-… | jq -r .state",
+        run: runs::status,
+    },
+    Command {
+        name: "logs",
+        usage: "[--follow] RUN",
+        about: "Show a run's text, tool calls and results from its start",
+        flags: &[&[flag("follow", "", "Go on until the run ends")]],
+        examples: "% --follow hrun-…\n% --json hrun-… > events.jsonl",
+        run: logs::logs,
+    },
+    Command {
+        name: "runs",
+        usage: "[--cwd DIR] [--limit N]",
+        about: "List runs, newest first",
+        flags: &[&[flag("cwd", "DIR", "Only those in this folder or its worktrees"), LIMIT]],
+        examples: "% --cwd . --limit 5",
+        run: runs::list,
+    },
+    Command {
+        name: "cancel",
+        usage: "RUN | --session ID",
+        about: "Stop a session's turn, sub-agents and jobs\n\
+                Queued messages stay, parked. A queued run is removed alone, and a final one stops nothing.",
+        flags: &[&[flag("session", "ID", "Cancel whatever this session is doing")]],
+        examples: "% hrun-…\n% --session session-…",
+        run: runs::cancel,
+    },
+    Command {
+        name: "answer",
+        usage: "RUN (--approve | --deny | TEXT...)",
+        about: "Settle a run's open approval or question\nGive one TEXT for each question, in order.",
+        flags: &[&[
+            flag("approve", "", "Allow the tool call, once"),
+            flag("deny", "", "Refuse the tool call, or decline to answer"),
+            flag("request", "ID", "Only if this is still the open request"),
+        ]],
+        examples: "% hrun-… --approve\n% hrun-… \"Use PostgreSQL\"",
+        run: runs::answer,
+    },
+    Command {
+        name: "diff",
+        usage: "[--path PATH] RUN",
+        about: "Print the patch of what a run changed",
+        flags: &[&[flag("path", "PATH", "Only this file or folder, as the run's changes name it")]],
+        examples: "% hrun-… | less\n% hrun-… | git apply --reverse",
+        run: runs::diff,
+    },
+    Command {
+        name: "merge",
+        usage: "[--discard] RUN",
+        about: "Bring a run's worktree into the checkout as uncommitted edits\nA conflict changes nothing and keeps the worktree.",
+        flags: &[&[flag("discard", "", "Drop the worktree and its changes instead")]],
+        examples: "% hrun-…\n% --discard hrun-…",
+        run: runs::merge,
+    },
+    Command {
+        name: "sessions",
+        usage: "[--cwd DIR] [--query TEXT] [--limit N]",
+        about: "List sessions, newest first",
+        flags: &[&[
+            flag("cwd", "DIR", "Only those in this folder"),
+            flag("query", "TEXT", "Only those with this in their title, folder or id"),
+            LIMIT,
+        ]],
+        examples: "% --cwd .\n% --query parser",
+        run: sessions::list,
+    },
+    Command {
+        name: "read",
+        usage: "[--last N] SESSION",
+        about: "Print a session's prompts and replies",
+        flags: &[&[flag("last", "N", "How many messages (default: 20)")]],
+        examples: "% --last 4 session-…",
+        run: sessions::read,
+    },
+    Command {
+        name: "activity",
+        usage: "SESSION",
+        about: "Show a session's turn, queue, sub-agents and jobs",
+        flags: &[],
+        examples: "% session-…",
+        run: sessions::activity,
+    },
+    Command {
+        name: "rename",
+        usage: "SESSION TITLE",
+        about: "Give a session a title",
+        flags: &[],
+        examples: "% session-… \"Parser rewrite\"",
+        run: sessions::rename,
+    },
+    Command {
+        name: "workspaces",
+        usage: "",
+        about: "List the folders in Harness's sidebar",
+        flags: &[],
+        examples: "% --json | jq -r '.workspaces[].path'",
+        run: sessions::workspaces,
+    },
+    Command {
+        name: "new-workspace",
+        usage: "DIR [--title TEXT]",
+        about: "Add a folder to the sidebar of the open window\nA missing folder is created.",
+        flags: &[&[flag("title", "TEXT", "Its title (default: the folder's name)")]],
+        examples: "% ~/src/shop --title Shop",
+        run: sessions::new_workspace,
+    },
+    Command {
+        name: "rename-workspace",
+        usage: "(DIR | ID) TITLE",
+        about: "Change a workspace's title in the open window\nThe folder stays as it is.",
+        flags: &[],
+        examples: "% . \"Shop, new checkout\"",
+        run: sessions::rename_workspace,
+    },
+    Command {
+        name: "stop",
+        usage: "[--force]",
+        about: "End idle engines now",
+        flags: &[&[flag("force", "", "End busy ones too, which interrupts their runs")]],
+        examples: "%\n% --force",
+        run: runs::stop,
+    },
+    Command {
+        name: "mcp",
+        usage: "",
+        about: "Serve the MCP tools on stdin and stdout\nThis is also what dsh-baton does with no arguments and a pipe on stdin.",
+        flags: &[],
+        examples: "claude mcp add dsh-baton -- %",
+        run: |args| args.exactly::<0>().map(|_| mcp::serve()).map(|()| Exit::Completed),
+    },
+    Command {
+        name: "evidence",
+        usage: "snapshot DIR | changes SNAPSHOT PATCH_FILE",
+        about: "\nThe plugin runs this to see what a run changed. It is not a stable interface.",
+        flags: &[],
+        examples: "% snapshot .",
+        run: evidence::evidence,
+    },
+];

@@ -1,0 +1,59 @@
+//! Exit codes.
+
+use crate::error::Error;
+use crate::ops::{End, Waited};
+use crate::runs::{Run, State};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Completed = 0,
+    Failed = 1,
+    Usage = 2,
+    StillGoing = 3,
+    Stopped = 4,
+    Refused = 5,
+    NeedsCaller = 6,
+    Unavailable = 7,
+}
+
+pub const HELP: &str = "  0  completed
+  1  the run failed, or the operation did
+  2  bad usage, or an unknown id
+  3  still going: the wait timed out
+  4  cancelled or interrupted
+  5  completed, but an approval was refused because nobody could be asked
+  6  needs you: a run is parked, or (--until-needed) has a request open
+  7  no Harness can be reached or started";
+
+impl Exit {
+    pub fn for_error(error: &Error) -> Self {
+        match error.code.as_str() {
+            "unavailable" | "no_credentials" => Self::Unavailable,
+            code if code.starts_with("unknown_") => Self::Usage,
+            "usage" | "bad_folder" | "too_large" => Self::Usage,
+            _ => Self::Failed,
+        }
+    }
+
+    /// Of several runs, the one that ended worst decides.
+    pub fn for_wait(Waited { runs, end }: &Waited) -> Self {
+        match end {
+            End::StillGoing => Self::StillGoing,
+            End::NeedsCaller => Self::NeedsCaller,
+            End::Finished => [Self::Failed, Self::Stopped, Self::Refused]
+                .into_iter()
+                .find(|exit| runs.iter().any(|run| Self::for_run(run) == *exit))
+                .unwrap_or(Self::Completed),
+        }
+    }
+
+    fn for_run(run: &Run) -> Self {
+        match run.state {
+            State::Failed => Self::Failed,
+            State::Cancelled | State::Interrupted => Self::Stopped,
+            State::Completed if run.denied.iter().any(|denied| denied.unattended) => Self::Refused,
+            State::Completed => Self::Completed,
+            State::Queued | State::Running | State::Waiting | State::NeedsInput => Self::StillGoing,
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The cards in `hosts/`, on which each Harness with the plugin says how to reach it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::Connection;
+use crate::error::{Context, Result};
+use crate::files;
+use crate::settings::Settings;
+
+/// Changes when a binary and a plugin could misunderstand each other.
+pub const PROTOCOL: u32 = 1;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Card {
+    pub id: String,
+    pub kind: Kind,
+    pub socket: PathBuf,
+    pub pid: u32,
+    pub version: String,
+    pub protocol: u32,
+    pub dsh_home: PathBuf,
+    /// What an engine was started with, as a digest.
+    pub key: Option<String>,
+    /// `DSH_BATON_SOCKET`, on the window that owns it.
+    pub window_socket: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Window,
+    Engine,
+}
+
+/// The card of the Harness `id`, if it has one.
+pub fn card(settings: &Settings, id: &str) -> Result<Option<Card>> {
+    let path = path_of(settings, id);
+    files::read_if_present(&path)?.map(|bytes| serde_json::from_slice(&bytes).cannot("read", &path)).transpose()
+}
+
+/// Every readable card. A Harness that was killed has left its card behind.
+pub fn cards(settings: &Settings) -> Result<Vec<Card>> {
+    let names = files::names_in(&settings.home.join("hosts"))?;
+    Ok(names.iter().filter_map(|name| card(settings, name.strip_suffix(".json")?).ok()?).collect())
+}
+
+/// The cards of the Harnesses that are listening.
+pub fn running(settings: &Settings) -> Result<Vec<Card>> {
+    let mut running = Vec::new();
+    for card in cards(settings)? {
+        if Connection::open(settings, &card)?.is_some() {
+            running.push(card);
+        }
+    }
+    Ok(running)
+}
+
+impl Card {
+    /// Clears away what a dead Harness left. Its names are never used again, so this cannot hit a successor.
+    pub(super) fn sweep(&self, settings: &Settings) {
+        // A caller in a sandbox cannot, and the next one will.
+        let _ = fs::remove_file(&self.socket);
+        let _ = fs::remove_dir_all(super::engine::folder_of(settings, &self.id));
+        let _ = fs::remove_file(path_of(settings, &self.id));
+    }
+}
+
+fn path_of(settings: &Settings, id: &str) -> PathBuf {
+    settings.home.join("hosts").join(format!("{id}.json"))
+}

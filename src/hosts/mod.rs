@@ -1,0 +1,12 @@
+//! Reaching a Harness: cards, connections, tickets and engines. Nothing here knows what a request means.
+
+mod card;
+mod connection;
+pub mod dsh;
+pub mod engine;
+mod environment;
+mod route;
+
+pub use card::{Card, Kind, PROTOCOL, card, cards, running};
+pub use connection::{Connection, Frame, Request};
+pub use route::{Answer, ask, ask_holder, ask_window};

@@ -1,0 +1,93 @@
+//! Which Harness gets a request. One that is lost on the way is sent again, so each must be safe to repeat.
+
+use serde::de::DeserializeOwned;
+
+use super::{Card, Connection, Kind, Request, cards, engine};
+use crate::error::{Error, Result};
+use crate::settings::{Backend, Settings};
+use crate::sys;
+
+/// Engines may idle out, and sessions change hands, between a look and the request that follows it.
+const ATTEMPTS: usize = 5;
+
+pub struct Answer<T> {
+    pub result: T,
+    /// Still open, for requests that give its closing a meaning.
+    pub connection: Connection,
+}
+
+/// Asks the Harness that the settings choose, starting an engine if that is the choice and none is running.
+pub fn ask<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Answer<T>> {
+    for _ in 0..ATTEMPTS {
+        if settings.backend != Some(Backend::Headless)
+            && let Some(answer) = try_windows(settings, request)?
+        {
+            return Ok(answer);
+        }
+        if settings.backend == Some(Backend::Host) {
+            return Err(no_window("DSH_BATON_BACKEND is host"));
+        }
+        if let Some(answer) = try_card(settings, &engine::start(settings)?, request)? {
+            return Ok(answer);
+        }
+    }
+    Err(Error::unavailable("Harness keeps stopping before it answers; run `dsh-baton doctor`"))
+}
+
+/// Asks a window, whatever the backend.
+pub fn ask_window<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Answer<T>> {
+    try_windows(settings, request)?.ok_or_else(|| no_window("only a window can do this"))
+}
+
+/// Asks the Harness that holds the request's session, or if none does, the one that the settings choose.
+pub fn ask_holder<T: DeserializeOwned>(settings: &Settings, mut request: Request) -> Result<Answer<T>> {
+    let mut attempts = 1..;
+    loop {
+        request.params["if_held"] = true.into();
+        for card in cards(settings)?.iter().filter(|card| shares_sessions(settings, card)) {
+            match try_card(settings, card, &request) {
+                Ok(Some(answer)) => return Ok(answer),
+                // A Harness that cannot serve at all holds nothing that we could reach.
+                Err(error) if error.code != "not_held" && card.protocol == super::PROTOCOL => return Err(error),
+                _ => {}
+            }
+        }
+        request.params["if_held"] = false.into();
+        match ask(settings, &request) {
+            Err(error) if error.code == "session_held" && attempts.next() < Some(ATTEMPTS) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+fn try_windows<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Option<Answer<T>>> {
+    let mut windows = cards(settings)?;
+    windows.retain(|card| {
+        let is_named = |socket| card.window_socket.as_ref().is_some_and(|own| same_file(own, socket));
+        card.kind == Kind::Window
+            && settings.socket.as_deref().map_or_else(|| shares_sessions(settings, card), is_named)
+    });
+    windows.sort_by_key(|card| (!same_file(&card.dsh_home, &settings.dsh_home), card.window_socket.is_none()));
+    windows.iter().find_map(|card| try_card(settings, card, request).transpose()).transpose()
+}
+
+fn try_card<T: DeserializeOwned>(settings: &Settings, card: &Card, request: &Request) -> Result<Option<Answer<T>>> {
+    let Some(mut connection) = Connection::open(settings, card)? else { return Ok(None) };
+    Ok(connection.call(settings, request)?.map(|result| Answer { result, connection }))
+}
+
+/// A caller that names no `DSH_HOME`, as under a client that strips the environment, accepts any window's.
+fn shares_sessions(settings: &Settings, card: &Card) -> bool {
+    same_file(&card.dsh_home, &settings.dsh_home)
+        || card.kind == Kind::Window && settings.variables.get("DSH_HOME").is_none()
+}
+
+fn same_file(one: &std::path::Path, other: &std::path::Path) -> bool {
+    one == other || sys::real_path(one).is_ok_and(|one| sys::real_path(other).is_ok_and(|other| one == other))
+}
+
+fn no_window(reason: &str) -> Error {
+    Error::unavailable(format!(
+        "{reason}, and no Harness window with the plugin is open; open Harness, after `dsh-baton setup` if it is new"
+    ))
+}

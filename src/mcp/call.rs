@@ -1,0 +1,122 @@
+//! One `tools/call`: its surroundings, and its result in the protocol's form.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::arguments::Arguments;
+use super::client::Client;
+use super::rpc::{Fault, INVALID_PARAMS};
+use super::server::Server;
+use super::tools::TOOLS;
+use super::{budget, log};
+use crate::error::{Error, Result};
+use crate::interrupt::Interrupt;
+use crate::settings::Settings;
+use crate::{files, sys};
+
+const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Call<'a> {
+    pub server: &'a Server,
+    pub settings: &'a Settings,
+    pub client: &'a Client,
+    pub arguments: Arguments,
+    /// The request's parameters beside the arguments. These come from the client, never from its model.
+    pub params: &'a Value,
+    pub interrupt: &'a Interrupt,
+    pub started: Instant,
+}
+
+pub enum Output {
+    /// One block of text. Clients show only one of `content` and `structuredContent`, so there is just this.
+    Text { text: String, is_error: bool },
+    /// A result that is not the tool's own: a task, or a request for input.
+    Protocol(Value),
+}
+
+impl Output {
+    pub fn json(result: &Value) -> Self {
+        Self::Text { text: budget::fit(result), is_error: false }
+    }
+
+    pub fn error(error: &Error) -> Self {
+        Self::Text { text: budget::fit(&json!({"error": error})), is_error: true }
+    }
+
+    pub fn into_result(self) -> Value {
+        match self {
+            Self::Text { text, is_error } => json!({"content": [{"type": "text", "text": text}], "isError": is_error}),
+            Self::Protocol(result) => result,
+        }
+    }
+}
+
+pub fn call_tool(
+    server: &Server,
+    client: &Client,
+    mut params: Value,
+    interrupt: &Interrupt,
+) -> std::result::Result<Value, Fault> {
+    let tool = TOOLS.iter().find(|tool| params["name"] == tool.name);
+    let tool = tool.ok_or_else(|| {
+        Fault::new(INVALID_PARAMS, format!("there is no tool {:.100}; list the tools", params["name"].to_string()))
+    })?;
+    let started = Instant::now();
+    let outcome = server.settings.as_ref().map_err(Error::clone).and_then(|settings| {
+        let outcome = Arguments::check(tool, params["arguments"].take()).and_then(|arguments| {
+            (tool.run)(&Call { server, settings, client, arguments, params: &params, interrupt, started })
+        });
+        log::record(settings, client, tool.name, started.elapsed(), outcome.as_ref().err());
+        outcome
+    });
+    Ok(outcome.unwrap_or_else(|error| Output::error(&error)).into_result())
+}
+
+impl Call<'_> {
+    /// Tells the client how the call is going, if it asked to be told. `count` must rise.
+    pub fn progress(&self, count: u64, message: &str) {
+        let token = &self.params["_meta"]["progressToken"];
+        if token.is_null() || self.interrupt.has_fired() {
+            return;
+        }
+        let mut params = json!({"progressToken": token, "progress": count});
+        if self.client.revision >= "2025-03-26" {
+            params["message"] = message.into();
+        }
+        self.server.notify("notifications/progress", params);
+    }
+
+    /// Where a task with no folder goes: the client's project if it has one, or else a scratch folder.
+    pub fn default_folder(&self) -> Result<PathBuf> {
+        let project = (self.settings.variables.get("CLAUDE_PROJECT_DIR").map(PathBuf::from))
+            .or_else(|| self.first_root())
+            .or_else(|| env::current_dir().ok().filter(|_| self.client.starts_in_project()));
+        // A task may write anywhere in its folder, so the home, or anything above it, has to be asked for by name.
+        let home = sys::real_path(&self.settings.user_home).unwrap_or_default();
+        if let Some(project) =
+            project.and_then(|folder| sys::real_path(&folder).ok()).filter(|folder| !home.starts_with(folder))
+        {
+            return Ok(project);
+        }
+        let scratch = self.settings.home.join("scratch");
+        files::create_private_dir(&scratch).map(|()| scratch)
+    }
+
+    fn first_root(&self) -> Option<PathBuf> {
+        let listed = self
+            .client
+            .lists_roots()
+            .then(|| self.server.ask("roots/list", json!({}), self.interrupt, ROOTS_PATIENCE))??;
+        let mut pieces = listed["roots"][0]["uri"].as_str()?.strip_prefix("file://")?.split('%');
+        let mut bytes = pieces.next()?.as_bytes().to_vec();
+        for piece in pieces {
+            let (escape, rest) = piece.split_at_checked(2)?;
+            bytes.push(u8::from_str_radix(escape, 16).ok()?);
+            bytes.extend(rest.as_bytes());
+        }
+        Some(sys::uri_path(&String::from_utf8(bytes).ok()?))
+    }
+}

@@ -1,0 +1,62 @@
+//! The protocol's methods.
+
+use serde_json::{Value, json};
+
+use super::client::{Client, MODERN, TASKS};
+use super::rpc::{Fault, METHOD_NOT_FOUND};
+use super::server::{Server, lock};
+use super::{call, tasks, tools};
+use crate::interrupt::Interrupt;
+use crate::settings::VERSION;
+
+/// Codex shows a model only the first 250 characters up front.
+const INSTRUCTIONS: &str = "Delegate coding work to DeepSeek Harness, an agent with its own shell and file tools. \
+    dsh_task sends one task and returns the reply. It sees none of this chat: give the goal, files and how to check \
+    the result, and an absolute cwd.\n\
+    For parts in parallel: dsh_send each with worktree:true, one dsh_wait with all run_ids, then dsh_diff and \
+    dsh_merge each. Point to a plan file rather than repeating context.\n\
+    A reply is the agent's own claim; trust `changes`, `commands` and `denied`. Continue with session_id. A wait that \
+    times out is not a failure: wait again, never resend. If you can run a shell command in the background, run \
+    wait_command instead and be woken once. You may answer a run's questions; only the user can grant an approval.";
+
+pub fn may_block(method: &str) -> bool {
+    method == "tools/call" || method.starts_with("tasks/")
+}
+
+pub fn answer(server: &Server, method: &str, params: Value, interrupt: &Interrupt) -> Result<Value, Fault> {
+    let info = json!({"name": "dsh-baton", "version": VERSION});
+    if method == "initialize" {
+        let client = Client::from_initialize(&params);
+        let revision = client.revision;
+        *lock(&server.client) = client;
+        return Ok(
+            json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": info, "instructions": INSTRUCTIONS}),
+        );
+    }
+    let client = Client::from_meta(&params["_meta"])?.unwrap_or_else(|| lock(&server.client).clone());
+    let mut result = match method {
+        "ping" => json!({}),
+        "server/discover" => json!({
+            "supportedVersions": [MODERN],
+            "capabilities": {"tools": {}, "extensions": {TASKS: {}}},
+            "instructions": INSTRUCTIONS,
+        }),
+        "tools/list" => json!({"tools": tools::listed(&client)}),
+        "tools/call" => call::call_tool(server, &client, params, interrupt)?,
+        "tasks/get" | "tasks/update" | "tasks/cancel" if client.is_modern() => {
+            tasks::answer(server, &client, method, &params)?
+        }
+        _ => return Err(Fault::new(METHOD_NOT_FOUND, format!("there is no method {method:.100}"))),
+    };
+    if client.is_modern() || method == "server/discover" {
+        if result["resultType"].is_null() {
+            result["resultType"] = "complete".into();
+        }
+        // Codex silently drops a server that leaves these out.
+        if method == "server/discover" || method == "tools/list" {
+            (result["ttlMs"], result["cacheScope"]) = (0.into(), "private".into());
+        }
+        result["_meta"] = json!({"io.modelcontextprotocol/serverInfo": info});
+    }
+    Ok(result)
+}

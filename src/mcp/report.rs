@@ -1,0 +1,92 @@
+//! The end of a wait, worded for a model: what came of it, and what to do next.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::budget::{self, BUDGET};
+use super::call::Output;
+use super::client::Client;
+use crate::ops::{End, Until, Waited};
+use crate::runs::{Run, State, describe};
+use crate::settings::Settings;
+use crate::sys;
+use crate::text::{clip, head, shell_word};
+
+/// How much of a request `dsh_task` shows. The dialog that can grant one shows all of it.
+const MAX_REQUEST_BYTES: usize = 8000;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shape {
+    /// Plain text, for `dsh_task`.
+    Text,
+    Run,
+    Runs,
+}
+
+pub fn report(settings: &Settings, client: &Client, shape: Shape, until: Until, waited: &Waited) -> Output {
+    let command = wait_command(settings, client, &waited.runs, until);
+    let text = match shape {
+        Shape::Text => in_words(&waited.runs[0], command),
+        Shape::Run | Shape::Runs => {
+            let mut result = waited.to_json(shape == Shape::Runs);
+            if waited.end == End::NeedsCaller {
+                result["next"] = next_step(&waited.runs).into();
+            }
+            budget::fit(&with_command(result, command))
+        }
+    };
+    Output::Text { text, is_error: waited.runs.iter().all(|run| run.state.is_unsuccessful()) }
+}
+
+/// A command that waits for the unfinished among `runs` from any shell, whatever its variables.
+pub fn wait_command(settings: &Settings, client: &Client, runs: &[Run], until: Until) -> Option<String> {
+    let ids: Vec<_> = runs.iter().filter(|run| !run.state.is_final()).map(|run| run.run_id.to_string()).collect();
+    let [home, binary] = [&settings.home, &settings.binary].map(|path| shell_word(&sys::shell_path(path)));
+    let any = if until == Until::Any && ids.len() > 1 { " --any" } else { "" };
+    (!ids.is_empty() && !client.is_codex())
+        .then(|| format!("DSH_BATON_HOME={home} {binary} wait --until-needed{any} {}", ids.join(" ")))
+}
+
+pub fn with_command(mut result: Value, command: Option<String>) -> Value {
+    if let Some(command) = command {
+        result["wait_command"] = command.into();
+    }
+    result
+}
+
+fn next_step(runs: &[Run]) -> &'static str {
+    if runs.iter().any(|run| run.request.is_some()) {
+        "settle the request with dsh_answer, then wait again"
+    } else if runs.iter().any(|run| run.parked) {
+        "the session's queue has stopped: send it a message to start it again, or dsh_cancel the parked run"
+    } else {
+        "still running, so do not send it again: call dsh_wait with this run_id"
+    }
+}
+
+fn in_words(run: &Run, command: Option<String>) -> String {
+    let mut lines = describe::findings(run);
+    lines.extend(run.request.iter().map(|request| clip(&describe::request(request), MAX_REQUEST_BYTES).into()));
+    if !run.state.is_final() {
+        lines.push(format!("next: {}", next_step(std::slice::from_ref(run))));
+        lines.extend(command.map(|command| format!("wait_command: {command}")));
+    }
+    lines.extend([
+        format!("cwd: {}", run.cwd),
+        format!("run_id: {}", run.run_id),
+        format!("session_id: {}", run.session_id),
+        format!("state: {}", run.state),
+        describe::place(run.backend).into(),
+    ]);
+    let footer = lines.join("\n");
+    let reply = if matches!(run.state, State::Completed | State::Waiting) { &run.reply[..] } else { "" };
+    let part = head(reply, BUDGET.saturating_sub(footer.len() + 100));
+    match (part.len(), reply.len()) {
+        (_, 0) => footer,
+        (shown, all) if shown == all => format!("{reply}\n\n{footer}"),
+        (shown, all) => {
+            format!("{part}\n\n[cut at {shown} of {all} bytes; the rest: dsh_status with offset {shown}]\n{footer}")
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! The table of tools, from which come `tools/list`, the checking of arguments, and dispatch.
+//!
+//! Every word here is in each conversation's context. Codex drops `default` and limits from a schema, so they stand in
+//! the descriptions.
+
+use serde_json::{Map, Value, json};
+
+use super::call::{Call, Output};
+use super::client::Client;
+use super::handlers;
+use crate::error::Result;
+
+pub struct Tool {
+    pub name: &'static str,
+    about: &'static str,
+    effect: Effect,
+    /// Those that are required come first.
+    required: usize,
+    params: &'static [&'static [Param]],
+    pub run: fn(&Call) -> Result<Output>,
+}
+
+pub struct Param {
+    pub name: &'static str,
+    pub kind: Kind,
+    about: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Text,
+    Number,
+    Integer,
+    Boolean,
+    Texts,
+    OneOf(&'static [&'static str]),
+}
+
+/// Clients decide by this what to ask the user, and what to run in parallel.
+#[derive(Clone, Copy)]
+enum Effect {
+    Reads,
+    /// Adds or relabels, and loses nothing.
+    Tidies,
+    /// Can lose work, within this machine.
+    Destroys,
+    /// Sets an agent going, which may change files and reach the network.
+    Delegates,
+}
+
+use Effect::{Delegates, Destroys, Reads, Tidies};
+use Kind::{Boolean, Integer, Number, OneOf, Text, Texts};
+
+const fn param(name: &'static str, kind: Kind, about: &'static str) -> Param {
+    Param { name, kind, about }
+}
+
+const RUN: Param = param("run_id", Text, "");
+const SESSION: Param = param("session_id", Text, "");
+const TITLE: Param = param("title", Text, "");
+const LIMIT: Param = param("limit", Integer, "Default 20");
+const FOLDER: Param = param("cwd", Text, "Only this folder");
+const OFFSET: Param = param("offset", Integer, "Where to go on, as a cut result says");
+
+const SEND_OPTIONS: &[Param] = &[
+    param("session_id", Text, "Continue this session"),
+    param("cwd", Text, "Absolute folder for a new session"),
+    TITLE,
+    param("model", Text, ""),
+    param("effort", Text, "off, low, high or max"),
+    param("preset", Text, "Agent preset"),
+    param("permission", OneOf(&["read-only", "workspace-write", "danger-full-access"]), ""),
+    param("worktree", Boolean, "Work in a git worktree of its own until dsh_merge"),
+    param("deadline_s", Number, "Cancel after this long"),
+    param("key", Text, "Same key, same run: makes a retry safe"),
+];
+
+pub const TOOLS: &[Tool] = &[
+    Tool {
+        name: "dsh_task",
+        about: "Give DeepSeek Harness a self-contained task and wait for its reply, with the files it changed. \
+                Works in the current project unless given cwd or session_id.",
+        effect: Delegates,
+        required: 1,
+        params: &[&[param("task", Text, "Goal, relevant files, and how to check the result")], SEND_OPTIONS],
+        run: handlers::task,
+    },
+    Tool {
+        name: "dsh_send",
+        about: "Start a run and return at once, to work in parallel or to steer. Give one of session_id, cwd, \
+                workspace_id. Then dsh_wait, or run wait_command in the background.",
+        effect: Delegates,
+        required: 1,
+        params: &[
+            &[param("message", Text, "")],
+            SEND_OPTIONS,
+            &[
+                param("workspace_id", Text, ""),
+                param("mode", OneOf(&["followup", "steer"]), "followup (default) queues; steer joins the running turn"),
+            ],
+        ],
+        run: handlers::send,
+    },
+    Tool {
+        name: "dsh_wait",
+        about: "Wait for one run or many and return their replies. Ends early if a run needs input or is parked. \
+                timed_out means still working: call again.",
+        effect: Reads,
+        required: 0,
+        params: &[&[
+            RUN,
+            param("run_ids", Texts, "Up to 256"),
+            param("until", OneOf(&["all", "any"]), "Default all"),
+            param("timeout_s", Number, "Omit to wait as long as possible"),
+        ]],
+        run: handlers::wait,
+    },
+    Tool {
+        name: "dsh_status",
+        about: "A run as it is now, with recent text and tool calls; or the rest of a long reply.",
+        effect: Reads,
+        required: 1,
+        params: &[&[RUN, param("tail", Integer, "Recent entries: default 5, at most 20"), OFFSET]],
+        run: handlers::status,
+    },
+    Tool {
+        name: "dsh_cancel",
+        about: "Stop a session's turn, sub-agents and jobs; queued messages stay, parked. A queued run is removed \
+                alone. Give run_id or session_id.",
+        effect: Destroys,
+        required: 0,
+        params: &[&[RUN, SESSION]],
+        run: handlers::cancel,
+    },
+    Tool {
+        name: "dsh_answer",
+        about: "Settle the request of a run that needs input. approve:false refuses; approve:true asks the user, \
+                who alone can grant it.",
+        effect: Delegates,
+        required: 1,
+        params: &[&[RUN, param("answers", Texts, "One for each question, in order"), param("approve", Boolean, "")]],
+        run: handlers::answer,
+    },
+    Tool {
+        name: "dsh_diff",
+        about: "The patch of what a finished run changed.",
+        effect: Reads,
+        required: 1,
+        params: &[&[RUN, param("path", Text, "Only this file or folder"), OFFSET]],
+        run: handlers::diff,
+    },
+    Tool {
+        name: "dsh_merge",
+        about: "Bring a run's worktree into its checkout as uncommitted edits, and remove it. A conflict changes nothing.",
+        effect: Destroys,
+        required: 1,
+        params: &[&[RUN, param("discard", Boolean, "Drop its changes instead")]],
+        run: handlers::merge,
+    },
+    Tool {
+        name: "dsh_list_runs",
+        about: "Recent runs, newest first.",
+        effect: Reads,
+        required: 0,
+        params: &[&[LIMIT, FOLDER]],
+        run: handlers::list_runs,
+    },
+    Tool {
+        name: "dsh_list_sessions",
+        about: "Harness's sessions, newest first.",
+        effect: Reads,
+        required: 0,
+        params: &[&[FOLDER, param("query", Text, "Text in the title or folder"), LIMIT]],
+        run: handlers::list_sessions,
+    },
+    Tool {
+        name: "dsh_read_session",
+        about: "A session's prompts and replies.",
+        effect: Reads,
+        required: 1,
+        params: &[&[SESSION, param("last", Integer, "How many: default 20")]],
+        run: handlers::read_session,
+    },
+    Tool {
+        name: "dsh_session_activity",
+        about: "A session's running turn, queue, sub-agents and jobs.",
+        effect: Reads,
+        required: 1,
+        params: &[&[SESSION]],
+        run: handlers::activity,
+    },
+    Tool {
+        name: "dsh_rename_session",
+        about: "Set a session's title.",
+        effect: Tidies,
+        required: 2,
+        params: &[&[SESSION, TITLE]],
+        run: handlers::rename_session,
+    },
+    Tool {
+        name: "dsh_list_workspaces",
+        about: "The folders in Harness's sidebar.",
+        effect: Reads,
+        required: 0,
+        params: &[],
+        run: handlers::list_workspaces,
+    },
+    Tool {
+        name: "dsh_create_workspace",
+        about: "Add a folder to the sidebar. Needs a Harness window. Sending to a cwd does this by itself.",
+        effect: Tidies,
+        required: 1,
+        params: &[&[param("path", Text, "Absolute"), TITLE, param("create_dir", Boolean, "Default true")]],
+        run: handlers::create_workspace,
+    },
+    Tool {
+        name: "dsh_rename_workspace",
+        about: "Set a workspace's title, by workspace_id or path. Needs a Harness window.",
+        effect: Tidies,
+        required: 1,
+        params: &[&[TITLE, param("workspace_id", Text, ""), param("path", Text, "")]],
+        run: handlers::rename_workspace,
+    },
+];
+
+pub fn listed(client: &Client) -> Vec<Value> {
+    TOOLS.iter().map(|tool| tool.listed(client)).collect()
+}
+
+impl Tool {
+    pub fn params(&self) -> impl Iterator<Item = &'static Param> {
+        self.params.iter().copied().flatten()
+    }
+
+    pub fn required(&self) -> impl Iterator<Item = &'static str> {
+        self.params().take(self.required).map(|param| param.name)
+    }
+
+    fn listed(&self, client: &Client) -> Value {
+        let properties: Map<_, _> = self.params().map(|param| (param.name.into(), param.schema())).collect();
+        let mut tool = json!({"name": self.name, "description": self.about, "inputSchema": {"type": "object", "properties": properties}});
+        if self.required > 0 {
+            tool["inputSchema"]["required"] = self.required().collect();
+        }
+        if client.revision >= "2025-03-26" {
+            let is_open = matches!(self.effect, Delegates);
+            tool["annotations"] = match self.effect {
+                Reads => json!({"readOnlyHint": true, "openWorldHint": false}),
+                Tidies => json!({"readOnlyHint": false, "destructiveHint": false, "openWorldHint": false}),
+                Destroys | Delegates => {
+                    json!({"readOnlyHint": false, "destructiveHint": true, "openWorldHint": is_open})
+                }
+            };
+        }
+        tool
+    }
+}
+
+impl Param {
+    fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            Text => json!({"type": "string"}),
+            Number => json!({"type": "number"}),
+            Integer => json!({"type": "integer"}),
+            Boolean => json!({"type": "boolean"}),
+            Texts => json!({"type": "array", "items": {"type": "string"}}),
+            OneOf(words) => json!({"type": "string", "enum": words}),
+        };
+        if !self.about.is_empty() {
+            schema["description"] = self.about.into();
+        }
+        schema
+    }
+}

@@ -1,0 +1,31 @@
+//! Retry keys: `keys/<digest>` holds the id of the run that a key stands for.
+
+use std::fs::File;
+use std::io::{self, Write};
+
+use crate::error::{Context, Result};
+use crate::runs::RunId;
+use crate::settings::Settings;
+use crate::{files, ids};
+
+/// Holding it makes any other send with the same key wait.
+pub struct Key {
+    pub run_id: RunId,
+    _lock: File,
+}
+
+impl Key {
+    /// A key counts for one `target` alone, so that two projects that both say "part-1" do not get each other's run.
+    pub fn hold(settings: &Settings, target: &str, key: &str) -> Result<Self> {
+        let path = settings.home.join("keys").join(ids::digest([target, key]));
+        let mut lock = files::lock(&path)?;
+        let stored = io::read_to_string(&lock).cannot("read", &path)?;
+        let known = stored.strip_suffix('\n').and_then(|text| RunId::try_from(text.lines().last()?.to_owned()).ok());
+        let run_id = known.clone().unwrap_or_else(RunId::new);
+        if known.is_none() {
+            // The first newline ends whatever a full disk left of an earlier attempt.
+            lock.write_all(format!("\n{run_id}\n").as_bytes()).cannot("write", &path)?;
+        }
+        Ok(Self { run_id, _lock: lock })
+    }
+}

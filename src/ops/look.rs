@@ -1,0 +1,85 @@
+//! Looking at runs. Final ones come from disk, so this never starts a Harness.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::git::Worktree;
+use crate::hosts::{self, Connection, Request};
+use crate::runs::{Run, RunId, store};
+use crate::settings::Settings;
+use crate::sys;
+
+pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
+    let stored = store::load(settings, id)?;
+    let run = if stored.state.is_final() { stored } else { live(settings, &stored)? };
+    Ok(with_worktree(settings, run))
+}
+
+/// The newest runs, without their replies. A run in a worktree also counts for the folder that the worktree came from.
+pub fn list_runs(settings: &Settings, limit: usize, cwd: Option<&Path>) -> Result<Vec<Run>> {
+    // The runs of a folder outlast the folder.
+    let wanted = cwd.map(|cwd| sys::real_path(cwd).ok().filter(|_| cwd.is_absolute()).unwrap_or_else(|| cwd.into()));
+    let (mut runs, mut fault) = (Vec::new(), None);
+    store::newest_first(settings, |id, folder| {
+        let is_from = |wanted| worktree_of(settings, folder).is_some_and(|worktree| worktree.origin == wanted);
+        if runs.len() < limit && wanted.as_deref().is_none_or(|wanted| folder == wanted || is_from(wanted)) {
+            match status(settings, &id) {
+                Ok(run) => runs.push(Run { reply: String::new(), recent: Vec::new(), ..run }),
+                // A record that is pruned or damaged must not hide the others.
+                Err(error) if error.code == "unknown_run" || error.code == "bad_record" => {}
+                Err(error) => fault = Some(error),
+            }
+        }
+        runs.len() < limit && fault.is_none()
+    })?;
+    fault.map_or(Ok(runs), Err)
+}
+
+/// A connection to the Harness that tracks a run; `None` if it is gone.
+pub(super) fn host_of(settings: &Settings, run: &Run) -> Result<Option<Connection>> {
+    hosts::card(settings, &run.host)?.map_or(Ok(None), |card| Connection::open(settings, &card))
+}
+
+/// What became of a run whose Harness is gone. It may have finished the run on its way out.
+pub(super) fn orphan(settings: &Settings, id: &RunId) -> Result<Run> {
+    let mut run = store::load(settings, id)?;
+    if !run.state.is_final() {
+        run.interrupt();
+    }
+    Ok(run)
+}
+
+pub(super) fn with_worktree(settings: &Settings, run: Run) -> Run {
+    Run { worktree: worktree_of(settings, run.cwd.as_ref()), ..run }
+}
+
+/// Asks the Harness that tracks a run for as long as it is there; `None` once it is gone.
+pub(super) fn ask_host<T: DeserializeOwned>(settings: &Settings, run: &Run, request: &Request) -> Result<Option<T>> {
+    for _ in 0..RECONNECTS {
+        let Some(mut connection) = host_of(settings, run)? else { return Ok(None) };
+        if let Some(result) = connection.call(settings, request)? {
+            return Ok(Some(result));
+        }
+    }
+    Err(keeps_hanging_up())
+}
+
+/// How often a connection may end without a word before we stop making new ones.
+pub(super) const RECONNECTS: usize = 20;
+
+pub(super) fn keeps_hanging_up() -> Error {
+    Error::unavailable("Harness keeps closing the connection; the run is untouched, so try again")
+}
+
+fn live(settings: &Settings, stored: &Run) -> Result<Run> {
+    let request = Request::read("status", json!({"run_id": stored.run_id}));
+    ask_host(settings, stored, &request)?.map_or_else(|| orphan(settings, &stored.run_id), Ok)
+}
+
+fn worktree_of(settings: &Settings, folder: &Path) -> Option<Worktree> {
+    // A worktree whose description is damaged is reported by merge, and must not hide the run.
+    Worktree::containing(settings, folder).ok().flatten()
+}

@@ -1,0 +1,52 @@
+//! One function for each operation, shared by the CLI and the MCP server. None knows who is calling.
+
+mod changes;
+mod control;
+mod key;
+mod look;
+mod send;
+mod sessions;
+mod wait;
+
+use std::path::{Path, PathBuf};
+
+pub use changes::{diff, merge};
+pub use control::{Reply, answer, cancel, stop};
+pub use look::{list_runs, status};
+pub use send::{MAX_MESSAGE_BYTES, Order, Sender, Sent, send};
+pub use sessions::{
+    activity, create_workspace, list_sessions, read_session, rename_session, rename_workspace, workspaces,
+};
+pub use wait::{End, MAX_RUNS, Until, Wait, Waited, wait};
+
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::sys;
+
+/// How many entries a list has unless the caller says.
+pub const DEFAULT_LIMIT: usize = 20;
+/// How many recent texts and tool calls a status has unless the caller says.
+pub const DEFAULT_TAIL: usize = 5;
+
+/// The real path of an existing folder, which must be given by an absolute path.
+fn folder(path: &Path) -> Result<PathBuf> {
+    let bad = |what: &str| Error::new("bad_folder", format!("{} {what}", path.display()));
+    if !path.is_absolute() {
+        return Err(bad("is a relative path; give the folder's absolute path"));
+    }
+    let real = sys::real_path(path).ok().filter(|real| real.is_dir());
+    let real = real.ok_or_else(|| bad("is not an existing folder; correct the path, or create the folder"))?;
+    real.to_str().ok_or_else(|| bad("has a name that is not UTF-8, which Harness cannot use; rename it"))?;
+    Ok(real)
+}
+
+/// Stops a task from delegating in its turn, which has no natural end, and from answering its own requests.
+fn refuse_inside_task(settings: &Settings) -> Result<()> {
+    match settings.variables.get("DSH_SESSION_ID") {
+        Some(_) => Err(Error::new(
+            "nested",
+            "this is already a Harness task (DSH_SESSION_ID is set), which may not drive Harness; use a sub-agent",
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,119 @@
+//! A run in words, for people and models alike. Each text is bounded, except where a person must see all of it.
+
+use super::{Ask, Question, Request, Run};
+use crate::git::FileChange;
+use crate::settings::Backend;
+use crate::text::{clip, one_line};
+
+const MAX_LISTED: usize = 20;
+
+/// What the run is doing now, on one line.
+pub fn activity(run: &Run) -> String {
+    let detail = if run.parked {
+        "parked until the session's next message".into()
+    } else if run.waiting_on.is_empty() {
+        run.recent.last().cloned().unwrap_or_default()
+    } else {
+        run.waiting_on.join(", ")
+    };
+    if detail.is_empty() || run.state.is_final() {
+        run.state.to_string()
+    } else {
+        format!("{}: {}", run.state, one_line(&detail, 160))
+    }
+}
+
+/// How a wait is going, on one line, with what the run at `place` is doing.
+pub fn progress(runs: &[Run], place: usize) -> String {
+    let ended = runs.iter().filter(|run| run.state.is_final()).count();
+    let count = if runs.len() > 1 { format!("{ended} of {} ended; ", runs.len()) } else { String::new() };
+    format!("{count}{} {}", runs[place].run_id, activity(&runs[place]))
+}
+
+/// The evidence and the warnings, a line each.
+pub fn findings(run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(error) = &run.error {
+        lines.push(format!("error {}: {}", error.code, clip(&error.message, 2000)));
+    }
+    if !run.waiting_on.is_empty() {
+        lines.push(format!("waiting on: {}", list(&run.waiting_on, String::clone)));
+    }
+    if !run.denied.is_empty() {
+        let refusals = list(&run.denied, |denied| format!("{} `{}{}`", denied.tool, denied.command, denied.question));
+        let why = if run.denied.iter().any(|denied| denied.unattended) { " (nobody could be asked)" } else { "" };
+        lines.push(format!("refused{why}: {refusals}"));
+    }
+    if let Some(changes) = &run.changes {
+        let files = if changes.files.is_empty() {
+            "no files changed".into()
+        } else {
+            format!("changed: {}", files(&changes.files))
+        };
+        let limit =
+            if changes.note.is_empty() { "edits outside git's sight".into() } else { one_line(&changes.note, 300) };
+        lines.push(if changes.partial { format!("{files} (may be incomplete: {limit})") } else { files });
+        if !changes.shared_with.is_empty() {
+            lines.push(format!(
+                "other runs worked in this folder meanwhile: {}",
+                list(&changes.shared_with, String::clone)
+            ));
+        }
+    }
+    for ran in &run.commands {
+        let status = ran.exit.map_or_else(|| "no exit status".into(), |exit| format!("exit {exit}"));
+        lines.push(format!("ran `{}`: {status}", one_line(&ran.command, 200)));
+    }
+    if !run.jobs_left.is_empty() {
+        lines.push(format!("jobs still running: {}", list(&run.jobs_left, String::clone)));
+    }
+    if run.human_interjections > 0 {
+        lines.push(format!("a person added {} message(s) to this turn", run.human_interjections));
+    }
+    if let Some(worktree) = &run.worktree {
+        lines.push(format!("in the worktree {} until merged", worktree.path.display()));
+    }
+    if let Some(usage) = &run.usage {
+        lines.push(format!("{} tokens in, {} out, {} s", usage.input_tokens, usage.output_tokens, run.elapsed_s));
+    }
+    lines
+}
+
+pub fn files(files: &[FileChange]) -> String {
+    list(files, |file| format!("{} +{} -{}", file.path, file.added, file.deleted))
+}
+
+pub fn place(backend: Backend) -> &'static str {
+    match backend {
+        Backend::Host => "ran in the open Harness window",
+        Backend::Headless => "ran headless",
+    }
+}
+
+/// An open request, whole: what is approved must be what was shown.
+pub fn request(request: &Request) -> String {
+    match &request.ask {
+        Ask::Approval { tool, command, reason } => format!("Harness asks to use {tool} ({reason}):\n{command}"),
+        Ask::Question { questions } => questions.iter().map(question).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+pub fn question(question: &Question) -> String {
+    let mut text = format!("Harness asks: {}", question.question);
+    if !question.detail.is_empty() {
+        text += &format!("\n{}", question.detail);
+    }
+    if !question.options.is_empty() {
+        let how = if question.multiple { "any of these, separated by commas" } else { "one of these" };
+        text += &format!("\nAnswer freely, or with {how}: {}", question.options.join(" | "));
+    }
+    text
+}
+
+fn list<T>(items: &[T], word: impl Fn(&T) -> String) -> String {
+    let mut words: Vec<_> = items.iter().take(MAX_LISTED).map(|item| one_line(&word(item), 200)).collect();
+    if items.len() > MAX_LISTED {
+        words.push(format!("and {} more", items.len() - MAX_LISTED));
+    }
+    words.join(", ")
+}

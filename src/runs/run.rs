@@ -1,0 +1,233 @@
+//! A run as the plugin reports it and as callers get it. Fields that are empty are left out.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::git::{FileChange, Worktree};
+use crate::ids;
+use crate::settings::Backend;
+
+/// An id that is safe in a file name and on a command line.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub struct RunId(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Queued,
+    Running,
+    Waiting,
+    NeedsInput,
+    Completed,
+    Failed,
+    Cancelled,
+    Interrupted,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Run {
+    pub run_id: RunId,
+    pub session_id: String,
+    pub state: State,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub parked: bool,
+    pub backend: Backend,
+    pub cwd: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub sender: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub model: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub permission: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub waiting_on: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub reply: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub jobs_left: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub human_interjections: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<Denied>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<ShellCommand>,
+    /// Not stored: a run has a worktree for as long as its folder lies in one.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<Worktree>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(default)]
+    pub elapsed_s: f64,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub idle_s: f64,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub recent: Vec<String>,
+    /// The id on the card of the Harness that tracks it.
+    #[serde(skip_serializing)]
+    pub host: String,
+    #[serde(skip_serializing)]
+    pub sent_at: u64,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Request {
+    pub id: String,
+    #[serde(flatten)]
+    pub ask: Ask,
+    /// Whether it has ended a wait already.
+    #[serde(default, skip_serializing)]
+    pub reported: bool,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Ask {
+    Approval {
+        tool: String,
+        #[serde(default, skip_serializing_if = "is_empty")]
+        command: String,
+        #[serde(default, skip_serializing_if = "is_empty")]
+        reason: String,
+    },
+    Question {
+        questions: Vec<Question>,
+    },
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Question {
+    pub question: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub options: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub multiple: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Denied {
+    pub tool: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub command: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub question: String,
+    /// An approval that was refused because nobody could be asked.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub unattended: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Changes {
+    pub files: Vec<FileChange>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub partial: bool,
+    /// Why git could not tell, if it should have.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub note: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub shared_with: Vec<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct ShellCommand {
+    pub command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit: Option<i64>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+/// A line of a run's log, less its time.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum LogEvent {
+    Text { text: String },
+    ToolCall { tool: String, text: String },
+    ToolResult { text: String },
+    State { state: State },
+}
+
+impl RunId {
+    pub fn new() -> Self {
+        Self(format!("hrun-{}", ids::random(16)))
+    }
+
+    pub fn unknown(id: &str) -> Error {
+        Error::new(
+            "unknown_run",
+            format!("there is no run {}; list the runs to find its id", crate::text::clip(id, 100)),
+        )
+    }
+}
+
+impl TryFrom<String> for RunId {
+    type Error = Error;
+
+    fn try_from(id: String) -> Result<Self> {
+        let is_safe = |rest: &str| rest.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        match id.strip_prefix("hrun-") {
+            Some(rest) if rest.len() <= 64 && is_safe(rest) => Ok(Self(id)),
+            _ => Err(Self::unknown(&id)),
+        }
+    }
+}
+
+impl Display for RunId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled | Self::Interrupted)
+    }
+
+    /// Final, and with no reply to rely on.
+    pub fn is_unsuccessful(self) -> bool {
+        self.is_final() && self != Self::Completed
+    }
+}
+
+impl Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl Run {
+    /// The open request, unless it has ended a wait already.
+    pub fn new_request(&self) -> Option<&Request> {
+        self.request.as_ref().filter(|request| !request.reported)
+    }
+
+    pub fn keep_recent(&mut self, count: usize) {
+        self.recent.drain(..self.recent.len().saturating_sub(count));
+    }
+
+    /// What an unfinished run becomes when its Harness is gone.
+    pub fn interrupt(&mut self) {
+        (self.state, self.parked, self.request, self.waiting_on) = (State::Interrupted, false, None, Vec::new());
+        self.error = Some(Error::new("interrupted", "Harness stopped before the run ended; send the message again"));
+    }
+}
+
+fn is_empty<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
