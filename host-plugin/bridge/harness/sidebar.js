@@ -53,7 +53,7 @@ async function takeNotes(bridge) {
   const folder = join(bridge.home, 'sidebar')
   for (const name of readdirSync(folder)) {
     const [sessionId, news] = name.split('.')
-    if (!bridge.open || !sessionId || readJson(join(folder, name)) !== bridge.dshHome) continue
+    if (!bridge.open || name.endsWith('.tmp') || readJson(join(folder, name)) !== bridge.dshHome) continue
     // Before the session is read, so that any later change gets a note of its own.
     unlinkSync(join(folder, name))
     await show(bridge, sessionId, news === 'new').catch(bridge.warn)
