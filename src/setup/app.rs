@@ -1,0 +1,61 @@
+//! The installed copy, which clients and Harness name by its path, so that the download or checkout can go.
+
+use std::env::consts::EXE_SUFFIX;
+use std::io::Write;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use crate::error::{Context, Result};
+use crate::settings::Settings;
+use crate::sys::install;
+use crate::{embedded, files, ids};
+
+/// Begins the name of a program that was moved aside while it ran.
+const RETIRED: &str = "retired-";
+
+pub fn folder(settings: &Settings) -> PathBuf {
+    settings.home.join("app")
+}
+
+pub fn program(settings: &Settings) -> PathBuf {
+    folder(settings).join(format!("dsh-baton{EXE_SUFFIX}"))
+}
+
+pub fn plugin(settings: &Settings) -> PathBuf {
+    folder(settings).join("host")
+}
+
+/// Whether the installed program is this one.
+pub fn program_is_current(settings: &Settings) -> Result<bool> {
+    let path = program(settings);
+    Ok(install::program_at(&path).is_some() && files::read_if_present(&path)? == Some(own_bytes()?))
+}
+
+/// Whether the installed plugin is the one in this program.
+pub fn plugin_is_current(settings: &Settings) -> bool {
+    let plugin = plugin(settings);
+    embedded::under("host-plugin").all(|(name, content)| fs::read(plugin.join(name)).is_ok_and(|now| now == content))
+}
+
+pub fn install(settings: &Settings) -> Result<()> {
+    let (folder, program) = (folder(settings), program(settings));
+    if !program_is_current(settings)? {
+        let bytes = own_bytes()?;
+        files::replace(&program, |file| {
+            file.write_all(&bytes)?;
+            install::make_executable(file)?;
+            install::vacate(&program, &folder.join(format!("{RETIRED}{}", ids::random(8))))
+        })?;
+    }
+    for entry in fs::read_dir(&folder).cannot("read", &folder)?.flatten() {
+        if entry.file_name().to_string_lossy().starts_with(RETIRED) {
+            // One that still runs stays until the next time.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    embedded::unpack("host-plugin", &plugin(settings))
+}
+
+fn own_bytes() -> Result<Vec<u8>> {
+    env::current_exe().and_then(fs::read).cannot("read", "this program's file".as_ref())
+}

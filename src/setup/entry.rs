@@ -1,0 +1,239 @@
+//! Our entry among a client's servers: what it must hold, and what it inherits from the Node tools.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::app;
+use super::clients::{Client, Shape};
+use super::config::{Object, Outcome, add_to_list, object_at, value_at};
+use crate::hosts::dsh;
+use crate::settings::Settings;
+
+const NAME: &str = "dsh-baton";
+pub const FORERUNNER: &str = "dsh-bridge";
+
+/// The variables that `setup` itself may set. None is a secret.
+pub const RECORDED: [&str; 5] = ["DSH_BIN", "DSH_HOME", "DSH_BATON_HOME", "DSH_BATON_WAIT_S", "PATH"];
+
+/// Codex gives a server only the variables that its entry names.
+pub const PASSED_BY_CODEX: &[&str] = &[
+    "DEEPSEEK_API_KEY",
+    "DEEPSEEK_BASE_URL",
+    "DSH_BIN",
+    "DSH_HOME",
+    "DSH_PERMISSION_MODE",
+    "DSH_SESSION_ID",
+    "DSH_TELEMETRY_DISABLED",
+    "DSH_TOOLS_MODE",
+    "DSH_BATON_ACCOUNT",
+    "DSH_BATON_BACKEND",
+    "DSH_BATON_HOME",
+    "DSH_BATON_IDLE_S",
+    "DSH_BATON_JOBS_S",
+    "DSH_BATON_MAX_PERMISSION",
+    "DSH_BATON_PATCHES",
+    "DSH_BATON_SOCKET",
+    "ALL_PROXY",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "all_proxy",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+    "NODE_EXTRA_CA_CERTS",
+];
+
+const CODEX_TIMEOUT_S: f64 = 3600.0;
+
+/// How long before Codex gives up on a call the server answers that the run is still going.
+const CODEX_MARGIN_S: f64 = 30.0;
+
+/// Adds the entry or brings it up to date, keeping whatever the user put in it.
+pub fn register(root: &mut Object, client: &Client, settings: &Settings) -> Outcome<()> {
+    let shape = client.shape;
+    let text = |path: &Path| literal(path, client);
+    let program = text(&app::program(settings))?;
+    let servers = object_at(root, servers_path(root, shape))?;
+    let is_local = servers.get(FORERUNNER).is_some_and(|entry| entry.get("command").is_some());
+    let forerunner = is_local.then(|| servers.shift_remove(FORERUNNER)).flatten().unwrap_or_default();
+    let entry = object_at(servers, &[NAME])?;
+    if entry.contains_key("url") {
+        return Err(format!("a remote server there is already called {NAME}, and needs another name"));
+    }
+    let old_program = program_of(entry).map(PathBuf::from).unwrap_or_default();
+
+    match shape {
+        Shape::ClaudeCode | Shape::VsCode => drop(entry.insert("type".into(), "stdio".into())),
+        Shape::OpenCode => drop(entry.insert("type".into(), "local".into())),
+        Shape::Plain | Shape::ClaudeDesktop | Shape::Codex => {}
+    }
+    if shape == Shape::OpenCode {
+        entry.insert("command".into(), json!([program, "mcp"]));
+    } else {
+        entry.extend([("command".into(), program.into()), ("args".into(), json!(["mcp"]))]);
+    }
+
+    let key = variables_key(shape);
+    let had_variables = entry.contains_key(key);
+    let variables = object_at(entry, &[key])?;
+    inherit(variables, &forerunner[key]);
+    if old_program != app::program(settings)
+        && text_of(variables, "DSH_BATON_HOME").is_some_and(|home| old_program.starts_with(home))
+    {
+        variables.shift_remove("DSH_BATON_HOME");
+    }
+    if text_of(variables, "DSH_BIN").is_some_and(|path| Path::new(path).is_absolute() && !Path::new(path).exists()) {
+        variables.shift_remove("DSH_BIN");
+    }
+    for (name, value) in surroundings(settings, shape) {
+        if !variables.contains_key(name) {
+            variables.insert(name.into(), text(&value)?.into());
+        }
+    }
+    if shape == Shape::Codex {
+        return allow_long_waits(entry).and_then(|()| pass_variables(entry, &forerunner));
+    }
+    if variables.is_empty() && !had_variables {
+        entry.shift_remove(key);
+    }
+    Ok(())
+}
+
+/// Takes our entry out, and the table of servers too if that leaves it empty and the `original` file had none.
+pub fn unregister(root: &mut Object, shape: Shape, original: &Object) -> Outcome<()> {
+    if ours(root, shape).is_none() {
+        return Ok(());
+    }
+    let path = servers_path(root, shape);
+    let servers = object_at(root, path)?;
+    servers.shift_remove(NAME);
+    if let [key] = path
+        && servers.is_empty()
+        && !original.contains_key(*key)
+    {
+        root.shift_remove(*key);
+    }
+    Ok(())
+}
+
+/// The entry, if `setup` wrote it.
+pub fn ours(root: &Object, shape: Shape) -> Option<&Object> {
+    let installed = Path::new("app").join(format!("{NAME}{EXE_SUFFIX}"));
+    named(root, shape, NAME).filter(|entry| program_of(entry).is_some_and(|path| Path::new(path).ends_with(installed)))
+}
+
+/// The names of the Node tools' entries.
+pub fn outdated(root: &Object, shape: Shape) -> Vec<&'static str> {
+    let is_outdated = |name: &&str| {
+        named(root, shape, name).and_then(program_of).is_some() && (*name != NAME || ours(root, shape).is_none())
+    };
+    [NAME, FORERUNNER].into_iter().filter(is_outdated).collect()
+}
+
+pub fn variables_key(shape: Shape) -> &'static str {
+    if shape == Shape::OpenCode { "environment" } else { "env" }
+}
+
+/// Today's name for one of the forerunner's variables.
+pub fn renamed(name: &str) -> Option<String> {
+    name.strip_prefix("DSH_BRIDGE_").map(|rest| format!("DSH_BATON_{rest}"))
+}
+
+fn named<'a>(root: &'a Object, shape: Shape, name: &str) -> Option<&'a Object> {
+    value_at(root, servers_path(root, shape))?.get(name)?.as_object()
+}
+
+fn servers_path(root: &Object, shape: Shape) -> &'static [&'static str] {
+    match shape {
+        Shape::Plain | Shape::ClaudeCode | Shape::ClaudeDesktop => &["mcpServers"],
+        Shape::Codex => &["mcp_servers"],
+        Shape::VsCode => &["servers"],
+        // OpenCode 2 reads both forms and OpenCode 1 only the second, where `servers` could be a server's name.
+        Shape::OpenCode => match value_at(root, &["mcp", "servers"]) {
+            Some(servers) if !servers["type"].is_string() => &["mcp", "servers"],
+            _ => &["mcp"],
+        },
+    }
+}
+
+fn program_of(entry: &Object) -> Option<&str> {
+    entry.get("command").and_then(|command| command.get(0).unwrap_or(command).as_str())
+}
+
+fn text_of<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
+    object.get(key)?.as_str()
+}
+
+/// A path as text that `client` will take as it stands.
+fn literal(path: &Path, client: &Client) -> Outcome<String> {
+    let advice = "and needs another name";
+    let text = path.to_str().ok_or_else(|| format!("the path {} is not Unicode, {advice}", path.display()))?;
+    match client.placeholders.iter().find(|placeholder| text.contains(**placeholder)) {
+        Some(placeholder) => {
+            Err(format!("{text} holds `{placeholder}`, which {} would expand, {advice}", client.title))
+        }
+        None => Ok(text.into()),
+    }
+}
+
+/// Gives the forerunner's variables today's names. A value that is already there under today's name wins.
+fn inherit(variables: &mut Object, forerunners: &Value) {
+    let mut old = variables.clone();
+    variables.retain(|name, _| renamed(name).is_none());
+    for (name, value) in forerunners.as_object().into_iter().flatten() {
+        old.entry(name).or_insert_with(|| value.clone());
+    }
+    for (name, value) in old {
+        variables.entry(renamed(&name).unwrap_or(name)).or_insert(value);
+    }
+}
+
+/// What this terminal knows and a client started from the desktop would not.
+fn surroundings(settings: &Settings, shape: Shape) -> Vec<(&'static str, PathBuf)> {
+    let found = dsh::find(settings).ok().filter(|found| Some(found) != dsh::of_desktop_app(settings).as_ref());
+    // Claude Desktop never reads the shell's PATH, which a `dsh` from npm needs in order to find Node.
+    let needs_path = shape == Shape::ClaudeDesktop && found.as_deref().is_some_and(looks_up_its_interpreter);
+    let unusual = |path: &PathBuf, usual| (*path != settings.user_home.join(usual)).then(|| path.clone());
+    let values = [
+        ("DSH_BIN", found),
+        ("DSH_HOME", unusual(&settings.dsh_home, ".dsh")),
+        ("DSH_BATON_HOME", unusual(&settings.home, ".dsh-baton")),
+        ("PATH", settings.variables.get("PATH").filter(|_| needs_path).map(PathBuf::from)),
+    ];
+    values.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}
+
+fn looks_up_its_interpreter(program: &Path) -> bool {
+    let mut opening = [0; 14];
+    File::open(program).and_then(|mut file| file.read_exact(&mut opening)).is_ok() && &opening == b"#!/usr/bin/env"
+}
+
+/// Keeps the server's wait under Codex's timeout, starting from whichever of the two the user chose. Code mode would
+/// cut every wait at 30 seconds.
+fn allow_long_waits(entry: &mut Object) -> Outcome<()> {
+    let timeout = entry.get("tool_timeout_sec").and_then(Value::as_f64).filter(|timeout| *timeout != CODEX_TIMEOUT_S);
+    let variables = object_at(entry, &["env"])?;
+    let wait = text_of(variables, "DSH_BATON_WAIT_S").and_then(|wait| wait.trim().parse::<f64>().ok());
+    let limit = timeout.unwrap_or_else(|| CODEX_TIMEOUT_S.max(wait.unwrap_or(0.0) + CODEX_MARGIN_S));
+    if wait.is_none_or(|wait| wait >= limit) {
+        let wait = (limit - CODEX_MARGIN_S).max(limit / 2.0);
+        variables.insert("DSH_BATON_WAIT_S".into(), wait.to_string().into());
+    }
+    if entry.get("tool_timeout_sec").and_then(Value::as_f64) != Some(limit) {
+        entry.insert("tool_timeout_sec".into(), (limit.ceil() as i64).into());
+    }
+    add_to_list(entry, "omit_tools_from", &["code_mode", "deferred"])
+}
+
+fn pass_variables(entry: &mut Object, forerunner: &Value) -> Outcome<()> {
+    let listed = [entry.get("env_vars"), forerunner.get("env_vars")].into_iter().flatten();
+    let names = listed.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+    let names: Vec<_> = names.map(|name| renamed(name).unwrap_or_else(|| name.into())).collect();
+    add_to_list(entry, "env_vars", &names)?;
+    add_to_list(entry, "env_vars", PASSED_BY_CODEX)
+}
