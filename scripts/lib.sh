@@ -29,5 +29,28 @@ need_harness() {
 
 # Installs the packages of package-lock.json, unless that was done since it last changed.
 need_node_modules() {
+  need_node
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts >&2
+}
+
+# need_from_conda_forge NAME=VERSION: installs it under target/tools and puts it first on PATH.
+need_from_conda_forge() {
+  local prefix="$PWD/target/tools/${1/=/-}"
+  if [ ! -e "$prefix/installed" ]; then
+    command -v micromamba >/dev/null || { note "Install ${1/=/ } or newer, or micromamba, then run this again."; exit 1; }
+    note "Installing $1 under target/tools"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" >&2
+    touch "$prefix/installed"
+  fi
+  export PATH="$prefix/bin:$PATH"
+}
+
+# The MCP Inspector needs Node 22.19 or newer.
+need_node() {
+  node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 1000 + +minor < 22019 ? 1 : 0)' \
+    2>/dev/null || need_from_conda_forge nodejs=24
+}
+
+need_actionlint() {
+  command -v actionlint >/dev/null || need_from_conda_forge actionlint=1.7.12
 }

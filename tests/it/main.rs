@@ -1,3 +1,7 @@
 //! Tests through the front door: the real binary against the real Harness, with only the model scripted.
 
+mod clients;
+mod package;
+mod setup;
+mod setup_files;
 mod support;

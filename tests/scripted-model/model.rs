@@ -59,7 +59,7 @@ fn answer(mut stream: &TcpStream, observe: &dyn Fn(&Value)) -> io::Result<()> {
     play(stream, &request["model"], &steps, &result)
 }
 
-fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
+pub fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
     let mut reader = BufReader::new(stream);
     let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let (first, fields) = head.split_first().ok_or(io::ErrorKind::UnexpectedEof)?;
@@ -173,7 +173,7 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
 }
 
 /// Appends one server-sent event, as one HTTP chunk.
-fn event(out: &mut String, kind: &str, mut fields: Value) {
+pub fn event(out: &mut String, kind: &str, mut fields: Value) {
     fields["type"] = kind.into();
     let text = format!("event: {kind}\ndata: {fields}\n\n");
     *out += &format!("{:x}\r\n{text}\r\n", text.len());

@@ -20,6 +20,9 @@ const DIALECT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Stands for `\u` while a file is open. Unicode reserves it for such uses.
+const MASK: &str = "\u{fdd0}";
+
 pub fn parse(text: &str) -> Outcome<Object> {
     match tree(text)?.to_serde_value() {
         None => Ok(Object::new()),
@@ -31,11 +34,27 @@ pub fn parse(text: &str) -> Outcome<Object> {
 pub fn rewrite(text: &str, before: &Object, after: &Object) -> Outcome<String> {
     let root = tree(text)?;
     update(&root.object_value_or_set(), before, after);
-    Ok(root.to_string())
+    Ok(root.to_string().replace(MASK, r"\u"))
 }
 
 fn tree(text: &str) -> Outcome<CstRootNode> {
-    CstRootNode::parse(text, &DIALECT).map_err(|error| format!("it is not valid JSON ({error})"))
+    CstRootNode::parse(&mask_lone_surrogates(text), &DIALECT).map_err(|error| format!("it is not valid JSON ({error})"))
+}
+
+/// JavaScript saves an emoji that was cut in two as an escape like `\ud83d`, which is valid JSON but no Rust string.
+fn mask_lone_surrogates(text: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
+    let (mut masked, mut rest) = (String::new(), text);
+    while let Some((plain, escape)) = rest.find('\\').map(|place| rest.split_at(place)) {
+        let (mask, length) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (None, 12),
+            (Some(0xd800..=0xdfff), _) => (Some(MASK), 2),
+            _ => (None, if escape.starts_with(r"\\") { 2 } else { 1 }),
+        };
+        masked.extend([plain, mask.unwrap_or(&escape[..length])]);
+        rest = &escape[length..];
+    }
+    masked + rest
 }
 
 fn update(object: &CstObject, before: &Object, after: &Object) {

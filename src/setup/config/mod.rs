@@ -14,6 +14,11 @@ pub use self::lock::Lock;
 use crate::error::{Context, Error, Result};
 use crate::{files, sys};
 
+const BOM: char = '\u{feff}';
+
+/// What a file may hold without saying anything.
+const SPACING: &str = "{}, \t\r\n";
+
 pub type Object = Map<String, Value>;
 
 pub struct Config {
@@ -90,7 +95,7 @@ impl Config {
     /// After an undo, deletes what holds nothing of the user's: a backup equal to the file, or an empty file of ours.
     pub fn tidy(&self) -> Result<()> {
         let Some(now) = files::read_if_present(&self.path)? else { return Ok(()) };
-        let is_blank = now.iter().all(|byte| b"{} \t\r\n".contains(byte));
+        let is_blank = now.iter().all(|byte| SPACING.as_bytes().contains(byte));
         match files::read_if_present(&self.backup())? {
             Some(original) if original == now => fs::remove_file(self.backup()).cannot("remove", &self.backup()),
             None if is_blank && !self.path.is_symlink() => fs::remove_file(&self.path).cannot("remove", &self.path),
@@ -113,7 +118,13 @@ impl Config {
         let rewrite = if self.is_toml() { toml::rewrite } else { json::rewrite };
         let text = old[..old.len() - body.len()].to_owned() + &rewrite(body, &edit.before, &edit.after)?;
         let is_right = self.parse(&text).is_ok_and(|content| content == edit.after);
-        is_right.then_some(text).ok_or_else(|| "its layout cannot be edited safely".into())
+        if !is_right {
+            return Err("its layout cannot be edited safely".into());
+        }
+        // An edit that leads back to the backup also undoes the spacing that came with the first one.
+        let words = |text: &str| text.replace(|character| SPACING.contains(character), "");
+        let is_undone = |first: &String| words(first) == words(&text) && self.parse(first).as_ref() == Ok(&edit.after);
+        Ok(fs::read_to_string(self.backup()).ok().filter(is_undone).unwrap_or(text))
     }
 
     /// The file behind any link, whether or not it exists yet.
@@ -156,8 +167,6 @@ pub fn value_at<'a>(root: &'a Object, path: &[&str]) -> Option<&'a Value> {
     let (first, rest) = path.split_first()?;
     rest.iter().try_fold(root.get(*first)?, |parent, key| parent.get(key))
 }
-
-const BOM: char = '\u{feff}';
 
 fn slot<'a>(parent: &'a mut Object, key: &str, empty: Value) -> &'a mut Value {
     let value = parent.entry(key).or_insert(Value::Null);

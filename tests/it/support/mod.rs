@@ -1,5 +1,7 @@
 //! What the tests share.
 
+pub mod clients;
+pub mod install;
 #[path = "../../scripted-model/model.rs"]
 mod model;
 mod process;

@@ -1,0 +1,92 @@
+//! The real Claude Code, Codex and MCP Inspector from `node_modules`, each with a scripted model of its own.
+
+use std::io::{self, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::{Value, json};
+
+use super::{World, model, repository};
+
+/// What a client's model has been sent, oldest first.
+pub type Requests = Arc<Mutex<Vec<Value>>>;
+
+impl World {
+    /// A Node program from `node_modules`, after any `prefix` that starts it.
+    pub fn node(&self, prefix: &[&str], script: &str) -> Command {
+        let script = repository().join("node_modules").join(script);
+        assert!(script.exists(), "{} is not installed; run scripts/test once", script.display());
+        let words = [prefix, &["node"]].concat();
+        let mut command = self.command(words[0]);
+        command.args(&words[1..]).arg(script);
+        command
+    }
+
+    /// Makes Claude Code a program that has been through its first run, with the scripted model as its API.
+    pub fn with_claude_code(&mut self) -> Requests {
+        let requests = Requests::default();
+        let seen = Arc::clone(&requests);
+        self.set("ANTHROPIC_BASE_URL", model::serve(move |request| seen.lock().unwrap().push(request.clone())))
+            .set("ANTHROPIC_API_KEY", "dummy")
+            .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
+        let state = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {self.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+        });
+        self.save(".claude.json", format!("{state:#}"));
+        requests
+    }
+
+    pub fn claude(&self, prefix: &[&str]) -> Command {
+        self.node(prefix, "@anthropic-ai/claude-code/cli-wrapper.cjs")
+    }
+
+    /// Gives Codex a model that calls our `tool` once and then repeats its result.
+    pub fn with_codex(&mut self, tool: &str, arguments: &Value) -> Requests {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let config = format!(
+            r#"model_provider = "mock"
+check_for_update_on_startup = false
+analytics = {{ enabled = false }}
+features = {{ plugins = false, apps = false }}
+model_providers.mock = {{ name = "mock", base_url = "http://{}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
+"#,
+            listener.local_addr().unwrap()
+        );
+        self.set("MOCK_KEY", "dummy").save(".codex/config.toml", config);
+        let call = json!({"type": "function_call", "call_id": "call_1", "namespace": "mcp__dsh_baton", "name": tool,
+            "arguments": arguments.to_string()});
+        let requests = Requests::default();
+        let seen = Arc::clone(&requests);
+        thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(respond(&stream, &call, &seen))));
+        requests
+    }
+
+    pub fn codex(&self) -> Command {
+        self.node(&[], "@openai/codex/bin/codex.js")
+    }
+}
+
+/// Answers one request of OpenAI's Responses API.
+fn respond(mut stream: &TcpStream, call: &Value, seen: &Requests) -> io::Result<()> {
+    let (first, request) = model::read_request(stream)?;
+    if !first.contains("/responses") {
+        return stream.write_all(b"HTTP/1.1 404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n");
+    }
+    let mut input = request["input"].as_array().into_iter().flatten();
+    let item = input.find(|item| item["type"] == "function_call_output").map_or(call.clone(), |result| {
+        let content = json!([{"type": "output_text", "text": result["output"].to_string()}]);
+        json!({"type": "message", "role": "assistant", "id": "msg_1", "content": content})
+    });
+    seen.lock().unwrap().push(request);
+    let head = "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked";
+    let mut out = format!("{head}\r\n\r\n");
+    model::event(&mut out, "response.created", json!({"response": {"id": "resp_1"}}));
+    model::event(&mut out, "response.output_item.done", json!({"item": item}));
+    model::event(&mut out, "response.completed", json!({"response": {"id": "resp_1"}}));
+    stream.write_all((out + "0\r\n\r\n").as_bytes())
+}
