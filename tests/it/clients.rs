@@ -49,7 +49,7 @@ fn codex_delegates_a_task_outside_code_mode() {
 fn a_finished_task_wakes_interactive_claude_code_once_even_after_a_restart() {
     use crate::support::{Running, until};
 
-    const ON_A_TERMINAL: [&str; 3] = ["python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"];
+    const ON_A_TERMINAL: [&str; 3] = ["python3", "-c", include_str!("support/terminal.py")];
     let mut world = World::new();
     let requests = world.with_claude_code();
     world.set("TERM", "xterm-256color").json(&["setup"]);
@@ -64,18 +64,19 @@ fn a_finished_task_wakes_interactive_claude_code_once_even_after_a_restart() {
         format!("@tool mcp__dsh-baton__dsh_task {}", json!({"task": task}))
     };
 
-    let mut claude = start(&[&format!("Delegate.\n{}\n{}\n@big 3 idle", call("first"), call("second"))]);
-    until("Claude Code's turn is over, with both tasks in the background", || claude.stdout().contains("idleidleidle"));
+    let mut claude = start(&[&format!("Delegate.\n{}\n{}\n@say Idle", call("first"), call("second"))]);
+    until("Claude Code's turn is over, with both tasks in the background", || world.claude_turns() == 1);
     assert!(!was_sent("first-first-"));
     world.write(gate("first"), "");
     until("the first reply starts a turn", || was_sent("first-first-"));
 
-    until("that turn is over", || claude.stdout().contains("echo:"));
-    claude.child.kill().unwrap();
+    until("that turn is over", || world.claude_turns() == 2);
     claude.finish();
     world.write(gate("second"), "");
-    let _claude = start(&["--continue"]);
+    let mut claude = start(&["--continue"]);
     until("the second reply starts a turn, through a new server", || was_sent("second-second-"));
+    until("that turn is over too", || world.claude_turns() == 3);
+    claude.finish();
     let last: Value =
         serde_json::from_str(sent().iter().rfind(|sent| sent.contains("second-second-")).unwrap()).unwrap();
     let heard = |reply| {

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 
@@ -43,6 +44,13 @@ impl World {
 
     pub fn claude(&self, prefix: &[&str]) -> Command {
         self.node(prefix, "@anthropic-ai/claude-code/cli-wrapper.cjs")
+    }
+
+    /// How many turns interactive Claude Code has finished, by its transcripts.
+    pub fn claude_turns(&self) -> usize {
+        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let transcripts = entries(self.home.join(".claude/projects")).flat_map(entries).flat_map(fs::read_to_string);
+        transcripts.map(|text| text.matches("\"turn_duration\"").count()).sum()
     }
 
     /// Gives Codex a model that calls our `tool` once and then repeats its result.
