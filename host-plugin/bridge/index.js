@@ -17,6 +17,7 @@ import { Engine } from './engine.js'
 import { Refusal, messageOf } from './errors.js'
 import { listenToHarness } from './harness/events.js'
 import { chooseProvider } from './harness/models.js'
+import { probeSandbox } from './harness/policies.js'
 import { missingServices, reach } from './harness/services.js'
 import { Sessions } from './harness/sessions.js'
 import { tendSidebar } from './harness/sidebar.js'
@@ -144,7 +145,7 @@ export class Bridge {
       provider => ({ provider }),
       error => ({ error: messageOf(error) }),
     )
-    return { ...identity, missing, credentials }
+    return { ...identity, missing, credentials, sandbox: await probeSandbox(this.harness, this.home) }
   }
 
   /**

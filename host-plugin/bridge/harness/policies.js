@@ -1,7 +1,7 @@
 /** What a session may do: its permission and its agent preset. */
 
 /** @import { Agent, Harness } from './types.js' */
-import { Refusal } from '../errors.js'
+import { Refusal, messageOf } from '../errors.js'
 import { liveJobs } from './stop.js'
 
 /** From least to most. Each is a sandbox mode, and the name of the permission preset that sets it. */
@@ -26,6 +26,19 @@ export function setPermission(harness, agent, permission) {
   harness.permissionPresets.set(agent.session, permission)
   if (permissionOf(harness, agent) !== permission) {
     throw new Error(`Harness's permission preset ${permission} has been redefined with another sandbox; restore it`)
+  }
+}
+
+/**
+ * Whether Harness can confine a shell command. Nothing is run but its own probe.
+ * @param {Harness} harness
+ * @param {string} workspaceRoot Any folder.
+ */
+export async function probeSandbox({ sandbox }, workspaceRoot) {
+  try {
+    return sandbox && { enforcement: (await sandbox.confine(['true'], { mode: 'read-only', workspaceRoot })).enforcement }
+  } catch (error) {
+    return { error: messageOf(error) }
   }
 }
 

@@ -93,6 +93,7 @@
  * @property {{
  *   defaultPreset: string, resolve(name: string): { sandbox: string }, set(session: Session, name: string): void,
  * }} permissionPresets
+ * @property {{ confine(argv: string[], policy: object): Promise<{ enforcement: string }> }} [sandbox]
  * @property {{ resolve(request: { session: Session }): { mode: string } }} sandboxPolicy
  * @property {{
  *   listChildren(id: string): Promise<Subagent[]>, listDescendants(id: string): Promise<Subagent[]>,
