@@ -1,6 +1,7 @@
 //! dsh-baton hands work to DeepSeek Harness. `docs/architecture.md` has the map.
 
 mod cli;
+mod doctor;
 mod embedded;
 mod error;
 mod files;
@@ -12,6 +13,7 @@ mod mcp;
 mod ops;
 mod runs;
 mod settings;
+mod setup;
 mod sys;
 mod text;
 mod time;

@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{evidence, logs, runs, send, sessions, wait};
+use super::{doctor, evidence, logs, runs, send, sessions, setup, wait};
 use crate::error::Result;
 use crate::mcp;
 
@@ -207,6 +207,26 @@ pub const COMMANDS: &[Command] = &[
         flags: &[],
         examples: "% . \"Shop, new checkout\"",
         run: sessions::rename_workspace,
+    },
+    Command {
+        name: "setup",
+        usage: "[--remove] [--dry-run] [--client NAME]...",
+        about: "Install or update dsh-baton in your MCP clients and in Harness",
+        flags: &[&[
+            flag("remove", "", "Undo the install; run records and worktrees stay"),
+            flag("dry-run", "", "Show the edits and make none"),
+            flag("client", "NAME", "Only claude-code, codex, claude-desktop, cursor, gemini, vscode or opencode"),
+        ]],
+        examples: "%\n% --dry-run --client codex\n% --remove",
+        run: setup::setup,
+    },
+    Command {
+        name: "doctor",
+        usage: "",
+        about: "Check that tasks can run, and say how to fix what is amiss\nIt calls no model.",
+        flags: &[],
+        examples: "%\n% --json | jq .ready",
+        run: doctor::doctor,
     },
     Command {
         name: "stop",

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod doctor;
 mod evidence;
 mod exit;
 mod help;
@@ -12,6 +13,7 @@ mod prompt;
 mod runs;
 mod send;
 mod sessions;
+mod setup;
 mod wait;
 
 use std::env;

@@ -69,6 +69,18 @@ pub fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [Str
     rows.iter().map(|row| row.iter().zip(widths).map(padded).collect::<String>().trim_end().to_owned() + "\n").collect()
 }
 
+/// Rows of a verdict, a subject and a text of any number of lines, aligned, and then `closing`.
+pub fn findings<'a>(rows: impl Iterator<Item = (&'a str, &'a str, String)>, closing: &str) -> String {
+    let rows: Vec<_> = rows.collect();
+    let full = rows.iter().map(|(_, subject, _)| subject.len()).max().unwrap_or(0);
+    let lines = rows.iter().map(|(verdict, subject, text)| {
+        let opening = format!("{verdict:8}  {subject:full$}  ");
+        let text = text.replace('\n', &format!("\n{}", " ".repeat(opening.len())));
+        opening + &text + "\n"
+    });
+    format!("{}\n{closing}", lines.collect::<String>()).trim().into()
+}
+
 /// The columns that `text` takes, counting Chinese, Japanese, Korean and emoji as two.
 pub fn width(text: &str) -> usize {
     text.chars().map(|letter| 1 + usize::from(letter >= '\u{2e80}')).sum()

@@ -9,4 +9,4 @@ mod route;
 
 pub use card::{Card, Kind, PROTOCOL, card, cards, running};
 pub use connection::{Connection, Frame, Request};
-pub use route::{Answer, ask, ask_holder, ask_window};
+pub use route::{Answer, ask, ask_holder, ask_window, windows_for};

@@ -60,14 +60,19 @@ pub fn ask_holder<T: DeserializeOwned>(settings: &Settings, mut request: Request
     }
 }
 
-fn try_windows<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Option<Answer<T>>> {
-    let mut windows = cards(settings)?;
+/// The windows among some cards that these settings may use, best first.
+pub fn windows_for(settings: &Settings, mut windows: Vec<Card>) -> Vec<Card> {
     windows.retain(|card| {
         let is_named = |socket| card.window_socket.as_ref().is_some_and(|own| same_file(own, socket));
         card.kind == Kind::Window
             && settings.socket.as_deref().map_or_else(|| shares_sessions(settings, card), is_named)
     });
     windows.sort_by_key(|card| (!same_file(&card.dsh_home, &settings.dsh_home), card.window_socket.is_none()));
+    windows
+}
+
+fn try_windows<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Option<Answer<T>>> {
+    let windows = windows_for(settings, cards(settings)?);
     windows.iter().find_map(|card| try_card(settings, card, request).transpose()).transpose()
 }
 

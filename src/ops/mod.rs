@@ -41,7 +41,7 @@ fn folder(path: &Path) -> Result<PathBuf> {
 }
 
 /// Stops a task from delegating in its turn, which has no natural end, and from answering its own requests.
-fn refuse_inside_task(settings: &Settings) -> Result<()> {
+pub fn refuse_inside_task(settings: &Settings) -> Result<()> {
     match settings.variables.get("DSH_SESSION_ID") {
         Some(_) => Err(Error::new(
             "nested",

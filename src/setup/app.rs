@@ -47,11 +47,9 @@ pub fn install(settings: &Settings) -> Result<()> {
             install::vacate(&program, &folder.join(format!("{RETIRED}{}", ids::random(8))))
         })?;
     }
-    for entry in fs::read_dir(&folder).cannot("read", &folder)?.flatten() {
-        if entry.file_name().to_string_lossy().starts_with(RETIRED) {
-            // One that still runs stays until the next time.
-            let _ = fs::remove_file(entry.path());
-        }
+    for name in files::names_in(&folder)?.iter().filter(|name| name.starts_with(RETIRED)) {
+        // One that still runs stays until the next time.
+        let _ = fs::remove_file(folder.join(name));
     }
     embedded::unpack("host-plugin", &plugin(settings))
 }

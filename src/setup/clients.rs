@@ -107,7 +107,7 @@ pub const CLIENTS: &[Client] = &[
         program: Some("opencode"),
         places: |settings| {
             let base = variable(settings, "XDG_CONFIG_HOME").unwrap_or_else(|| settings.user_home.join(".config"));
-            ["opencode.json", "opencode.jsonc"].map(|file| place(&base.join("opencode"), file)).into()
+            ["opencode.jsonc", "opencode.json"].map(|file| place(&base.join("opencode"), file)).into()
         },
     },
 ];
@@ -131,7 +131,7 @@ impl Client {
         if places.iter().any(|place| place.file.exists()) {
             places.retain(|place| place.file.exists());
         } else {
-            let best = places.iter().position(|place| place.folder.is_dir()).unwrap_or(places.len() - 1);
+            let best = places.iter().rposition(|place| place.folder.is_dir()).unwrap_or(places.len() - 1);
             places = vec![places.swap_remove(best)];
         }
         let lock = (self.shape == Shape::ClaudeCode).then_some(Lock::Folder);

@@ -97,7 +97,7 @@ impl Setup<'_> {
             return Some(Step::new(DESKTOP, Status::Unchanged, "has the plugin"));
         }
         let Err(refusal) = self.manage_desktop("add", plugin.clone()) else {
-            return Some(Step::new(DESKTOP, Status::Changed, "gets the plugin through the app's own `dsh plugin add`"));
+            return Some(Step::new(DESKTOP, Status::Changed, "the plugin, through the app's own `dsh plugin add`"));
         };
         let path = plugin.display().to_string();
         let copied =

@@ -9,7 +9,7 @@ use super::config::{Config, Lock, Object, Outcome, add_to_list, object_at, value
 use crate::error::{Context, Result};
 use crate::settings::Settings;
 use crate::sys::{self, install};
-use crate::{files, ids};
+use crate::{files, ids, text};
 
 pub const PLUGIN: &str = "dsh-baton-host";
 pub const OLD_PLUGIN: &str = "dsh-bridge-host";
@@ -31,9 +31,7 @@ impl Profile {
     }
 
     pub fn all(settings: &Settings) -> Vec<Self> {
-        let entries = fs::read_dir(settings.dsh_home.join("profiles")).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.sort();
+        let names = files::names_in(&settings.dsh_home.join("profiles")).unwrap_or_default();
         names.iter().map(|name| Self::new(settings, name)).filter(Self::exists).collect()
     }
 
@@ -81,7 +79,7 @@ impl Profile {
     }
 
     pub fn how_to_uninstall(&self, package: &str) -> String {
-        match self.name.as_str() {
+        match text::shell_word(&self.name).as_str() {
             "desktop" => format!("uninstall {package} on the desktop app's Plugins page"),
             name => format!(
                 "uninstall {package} on the Plugins page, or run `dsh plugin --profile {name} remove {package}`"

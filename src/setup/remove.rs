@@ -24,7 +24,7 @@ impl Setup<'_> {
             let subject = format!("Harness ({})", profile.name);
             steps.extend(Step::attempt(&subject, || self.unlink(&profile, &subject)));
             for link in profile.dead_links() {
-                let cleared = Step::new(&subject, Status::Changed, format!("without the dead link {}", link.display()));
+                let cleared = Step::new(&subject, Status::Changed, format!("the dead link {}", link.display()));
                 steps.extend(Step::attempt(&subject, || {
                     self.act(|| profile::remove_link(&link)).map(|()| Some(cleared))
                 }));
@@ -68,7 +68,7 @@ impl Setup<'_> {
             && self.manage_desktop("remove", PLUGIN.into()).is_ok()
             && (self.dry_run || !profile.lists(PLUGIN));
         Ok(Some(match is_gone {
-            true => Step::new(subject, Status::Changed, "loses the plugin through the app's own `dsh plugin remove`"),
+            true => Step::new(subject, Status::Changed, "the plugin, through the app's own `dsh plugin remove`"),
             false => Step::new(subject, Status::Todo, profile.how_to_uninstall(PLUGIN)),
         }))
     }
@@ -89,7 +89,7 @@ impl Setup<'_> {
             fs::remove_dir_all(&folder)
                 .map_err(|cause| Error::failed(format!("cannot remove {path}: {cause}. {advice}")))
         })?;
-        let detail = format!("without {path}; run records and worktrees stay in {}", self.settings.home.display());
+        let detail = format!("{path}; run records and worktrees stay in {}", self.settings.home.display());
         Ok(Some(Step::new("dsh-baton", Status::Changed, detail)))
     }
 }

@@ -89,8 +89,5 @@ pub fn row<'a>(report: &'a Value, subject: &str) -> &'a Value {
 pub fn assert_row(report: &Value, subject: &str, status: &str, part: &str) {
     let row = row(report, subject);
     assert_eq!(row["status"], status, "{row:#}");
-    super::assert_contains(
-        [&row["detail"], &row["fix"]].map(|text| text.as_str().unwrap_or_default()).join("\n"),
-        part,
-    );
+    super::assert_contains(row["detail"].as_str().unwrap(), part);
 }

@@ -1,0 +1,133 @@
+//! The checks of Harness itself. A fault fails only in the Harness that would get the next task.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Check, Status};
+use crate::error::{Error, Result};
+use crate::hosts::{self, Card, Connection, Kind, Request, dsh, engine};
+use crate::ops;
+use crate::settings::{Backend, Settings, VERSION};
+use crate::setup::profile::{OLD_PLUGIN, PLUGIN, Profile};
+use crate::setup::program;
+
+/// The answer to a `ping` that asks for checks.
+#[derive(Deserialize)]
+struct Health {
+    /// Services that the plugin needs and this Harness lacks.
+    missing: Vec<String>,
+    credentials: Finding,
+    sandbox: Option<Finding>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Finding {
+    Provider(String),
+    Enforcement(String),
+    Error(String),
+}
+
+pub fn checks(settings: &Settings) -> Vec<Check> {
+    if let Err(error) = ops::refuse_inside_task(settings) {
+        return vec![Status::Failed.of("Caller", error.message)];
+    }
+    let windows = hosts::running(settings).map(|cards| cards.into_iter().filter(|card| card.kind == Kind::Window));
+    let windows: Vec<_> = match windows {
+        Ok(windows) => windows.collect(),
+        Err(error) => return vec![Status::Failed.of("Window", error.message)],
+    };
+    let chosen = hosts::windows_for(settings, windows.clone()).into_iter().next();
+    let chosen = chosen.filter(|_| settings.backend != Some(Backend::Headless)).map(|card| card.id);
+    let needs_window = settings.backend == Some(Backend::Host);
+    let gravity = |is_used| if is_used { Status::Failed } else { Status::Warning };
+
+    let mut checks = Vec::new();
+    check_engine(settings, gravity(chosen.is_none() && !needs_window), &mut checks);
+    for card in &windows {
+        check_window(settings, card, gravity(chosen.as_ref() == Some(&card.id)), &mut checks);
+    }
+    if chosen.is_none() && needs_window {
+        let detail = "DSH_BATON_BACKEND is host, and none is open with the plugin; open Harness, or unset it";
+        checks.push(Status::Failed.of("Window", detail));
+    } else if windows.is_empty() {
+        checks.push(Status::Ok.of("Window", "none is open with the plugin, so tasks run in an engine"));
+    }
+    checks.extend(window_only_plugins(settings));
+    checks
+}
+
+fn check_engine(settings: &Settings, gravity: Status, checks: &mut Vec<Check>) {
+    let version = dsh::find(settings).and_then(|path| {
+        let advice = |error| Error::failed(format!("{error}. Reinstall Harness, or set DSH_BIN to a `dsh` that works"));
+        let version = program::dsh(settings, &path, &["--version".as_ref()]).map_err(advice)?;
+        Ok(format!("{} at {}", version.lines().last().unwrap_or_default(), path.display()))
+    });
+    match version {
+        Ok(version) => checks.push(Status::Ok.of("Harness", version)),
+        Err(error) => return checks.push(gravity.of("Harness", error.message)),
+    }
+    match engine::start(settings).and_then(|card| Ok((health(settings, &card)?, card.pid))) {
+        Ok((health, pid)) => report(health, ["Engine", "Credentials", "Sandbox"], pid, gravity, checks),
+        Err(error) => {
+            let cause = error.message.replace(" Run `dsh-baton doctor`.", "");
+            let fix = "Correct the file that Harness names, or update Harness and dsh-baton";
+            checks.push(gravity.of("Engine", format!("{cause}\n{fix}")));
+        }
+    }
+}
+
+fn check_window(settings: &Settings, card: &Card, gravity: Status, checks: &mut Vec<Check>) {
+    let Card { pid, version, .. } = card;
+    match health(settings, card) {
+        Ok(health) => report(health, ["Window", "Window's credentials", "Window's sandbox"], *pid, gravity, checks),
+        Err(error) => return checks.push(gravity.of("Window", error.message)),
+    }
+    if version != VERSION {
+        let detail = format!(
+            "is {version} in process {pid}, and this program is {VERSION}; \
+             run `dsh-baton setup` with the newer of the two, then restart Harness"
+        );
+        checks.push(Status::Warning.of("Window's plugin", detail));
+    }
+}
+
+fn health(settings: &Settings, card: &Card) -> Result<Health> {
+    let ping = Request::read("ping", json!({"check": true, "account": settings.account}));
+    let answer = Connection::open(settings, card)?.map(|mut connection| connection.call(settings, &ping));
+    let gone = || Error::unavailable(format!("Harness (process {}) stopped before it answered; try again", card.pid));
+    answer.transpose()?.flatten().ok_or_else(gone)
+}
+
+fn report(health: Health, [host, credentials, sandbox]: [&str; 3], pid: u32, gravity: Status, checks: &mut Vec<Check>) {
+    if !health.missing.is_empty() {
+        let detail = format!(
+            "process {pid} lacks Harness's {}; if a patch of yours disables that, enable it, \
+             or else update dsh-baton and Harness",
+            health.missing.join(", ")
+        );
+        return checks.push(gravity.of(host, detail));
+    }
+    checks.push(Status::Ok.of(host, format!("answers, as process {pid}")));
+    checks.push(health.credentials.check(credentials, gravity));
+    // Without a sandbox, tasks still start; their shell commands are refused.
+    checks.extend(health.sandbox.map(|finding| finding.check(sandbox, Status::Warning)));
+}
+
+impl Finding {
+    fn check(self, subject: &str, gravity: Status) -> Check {
+        match self {
+            Self::Provider(provider) => Status::Ok.of(subject, format!("present for {provider}")),
+            Self::Enforcement(degree) => Status::Ok.of(subject, format!("works, with {degree} enforcement")),
+            Self::Error(cause) => gravity.of(subject, cause),
+        }
+    }
+}
+
+fn window_only_plugins(settings: &Settings) -> Option<Check> {
+    let profile = engine::window_profile(settings)?;
+    let mut bundles = Profile::new(settings, profile.file_name()?.to_str()?).bundles();
+    bundles.retain(|name| !name.starts_with("@deepseek-ai/") && name != PLUGIN && name != OLD_PLUGIN);
+    let detail = format!("an engine does not load {}; open Harness for tasks that need them", bundles.join(", "));
+    (!bundles.is_empty()).then(|| Status::Warning.of("Other plugins", detail))
+}

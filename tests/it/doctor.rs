@@ -1,0 +1,135 @@
+//! `doctor`: each fault is named with its fix, and only those that stop work fail it.
+
+use serde_json::{Value, json};
+
+use crate::support::install::assert_row;
+use crate::support::{Running, Succeed, World, assert_contains, until};
+
+#[track_caller]
+fn doctor(world: &World, code: i32) -> Value {
+    let report = world.baton(&["doctor", "--json"]).finish().exits(code).json();
+    assert_eq!(report["ready"], code == 0);
+    report
+}
+
+/// `dsh web`, with whatever `setup` linked into its profile. As in the desktop app, only the plugin's own place tells it
+/// where its home is.
+fn open_window(world: &World) -> Running {
+    let mut command = world.command(&world.env["DSH_BIN"]);
+    let window = Running::start(command.env_remove("DSH_BATON_HOME").args(["web", "--no-open", "--port", "0"]));
+    let is_window =
+        |entry: std::fs::DirEntry| std::fs::read_to_string(entry.path()).is_ok_and(|card| card.contains("\"window\""));
+    let cards = world.baton_home().join("hosts");
+    until("the window has its card", || std::fs::read_dir(&cards).into_iter().flatten().flatten().any(is_window));
+    window
+}
+
+#[test]
+fn after_setup_all_is_well_and_the_window_takes_tasks() {
+    let mut world = World::new();
+    let home = world.home.join("elsewhere");
+    world.set("DSH_BATON_HOME", &home).json(&["setup", "--client", "codex"]);
+    let _window = open_window(&world);
+
+    let report = doctor(&world, 0);
+    let found = [
+        ("Harness", "0.2."),
+        ("Engine", "answers"),
+        ("Credentials", "deepseek-official"),
+        ("Sandbox", "works"),
+        ("Window", "answers"),
+        ("dsh-baton", env!("CARGO_PKG_VERSION")),
+        ("Codex", "config.toml"),
+        ("Harness (web)", "package.json"),
+    ];
+    found.into_iter().for_each(|(subject, part)| assert_row(&report, subject, "ok", part));
+    assert_contains(world.baton(&["doctor"]).succeed(), "Work can be sent.");
+    assert_eq!(world.requests(), [] as [Value; 0]);
+    assert_eq!(world.json(&["run", "hello"])["backend"], "host");
+
+    // The window does the work, so an engine's fault is only a warning.
+    world.set("DSH_BIN", world.root.join("nothing"));
+    assert_row(&doctor(&world, 0), "Harness", "warning", "DSH_BIN");
+    world.set("DSH_BATON_BACKEND", "headless");
+    assert_row(&doctor(&world, 1), "Harness", "failed", "DSH_BIN");
+}
+
+#[test]
+fn what_stops_work_fails_with_its_fix() {
+    assert_row(&doctor(&World::bare(), 1), "Harness", "failed", "set DSH_BIN");
+
+    let mut world = World::new();
+    world.env.remove("DEEPSEEK_API_KEY");
+    assert_row(&doctor(&world, 1), "Credentials", "failed", "set DEEPSEEK_API_KEY");
+    world.set("DSH_BATON_BACKEND", "host");
+    assert_row(&doctor(&world, 1), "Window", "failed", "open Harness");
+
+    world.set("DSH_BATON_BACKEND", "auto");
+    world.set("DSH_BATON_PATCHES", world.write("broken.yml", "- {id: ["));
+    assert_row(&doctor(&world, 1), "Engine", "failed", "broken.yml");
+}
+
+#[test]
+fn a_harness_that_lacks_a_service_still_boots_and_doctor_names_it() {
+    let world = World::new();
+    world.json(&["setup"]);
+    world.write(world.profile("web").join("cordis.patch.yml"), "- {id: session-title, disabled: true}\n");
+    let mut window = open_window(&world);
+    assert_row(&doctor(&world, 1), "Window", "failed", "sessionTitle");
+    assert!(!window.has_ended());
+}
+
+#[test]
+fn an_old_plugin_under_a_new_program_is_named() {
+    let world = World::new();
+    world.json(&["setup"]);
+    let edit = |file: &str, old: &str, new: &str| {
+        let path = world.installed_plugin().join(file);
+        assert_contains(world.read(&path), old);
+        world.write(&path, world.read(&path).replace(old, new));
+    };
+    edit("package.json", env!("CARGO_PKG_VERSION"), "0.3.9");
+    let window = open_window(&world);
+    let report = doctor(&world, 0);
+    assert_row(&report, "Window's plugin", "warning", "is 0.3.9");
+    assert_row(&report, "dsh-baton", "warning", "run `dsh-baton setup`");
+    drop(window);
+    assert_row(&doctor(&world, 0), "Window", "ok", "none is open");
+
+    edit("bridge/socket/cards.js", "const PROTOCOL = ", "const PROTOCOL = 1000 + ");
+    let _window = open_window(&world);
+    assert_row(&doctor(&world, 1), "Window", "failed", "0.3.9, which dsh-baton");
+}
+
+#[test]
+fn entries_and_leftovers_get_warnings_and_nothing_is_changed() {
+    let mut world = World::bare();
+    world.json(&["setup", "--client", "cursor", "--client", "opencode"]);
+    let mut cursor = world.read_json(".cursor/mcp.json");
+    cursor["mcpServers"]["dsh-baton"]["env"] = json!({"DSH_BATON_BACKEND": "window"});
+    world.save(".cursor/mcp.json", cursor.to_string());
+    let mut opencode = world.read_json(".config/opencode/opencode.json");
+    opencode["mcp"]["dsh-baton"]["enabled"] = false.into();
+    world.save(".config/opencode/opencode.json", opencode.to_string());
+    world.save(".claude.json", r#"{"mcpServers": {"dsh-bridge": {"command": "node"}}}"#);
+    world.save(".codex/config.toml", "[oops");
+    let bundles = json!({"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base", "dsh-bridge-host", "themes"]}}});
+    world.write(world.profile("web").join("package.json"), bundles.to_string());
+    world.write(world.profile("web").join("cordis.patch.yml"), "[]");
+    world.set("DSH_BRIDGE_BACKEND", "host");
+
+    let before = world.home_files();
+    let report = doctor(&world, 1);
+    let found = [
+        ("Cursor", "DSH_BATON_BACKEND is \"window\""),
+        ("OpenCode", "switched off"),
+        ("Claude Code", "old dsh-bridge entry"),
+        ("Codex", "not valid TOML"),
+        ("Harness (web)", "run `dsh-baton setup`"),
+        ("Old plugin", "dsh-bridge-host"),
+        ("Other plugins", "does not load themes;"),
+        ("Old variable", "DSH_BATON_BACKEND"),
+    ];
+    found.into_iter().for_each(|(subject, part)| assert_row(&report, subject, "warning", part));
+    assert_eq!(world.home_files(), before);
+}
