@@ -10,6 +10,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
+use crate::sys::install::VARIABLES_IGNORE_CASE;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -108,7 +109,8 @@ impl Settings {
 impl Variables {
     /// A variable's value; an empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        let is_it = |own: &OsStr| own == name || VARIABLES_IGNORE_CASE && own.eq_ignore_ascii_case(name);
+        self.0.iter().find(|(own, value)| is_it(own) && !value.is_empty()).map(|(_, value)| value.as_os_str())
     }
 
     fn parse<T>(&self, name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {

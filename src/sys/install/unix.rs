@@ -7,6 +7,8 @@ use std::{fs, io};
 
 const MACOS: bool = cfg!(target_os = "macos");
 
+pub const VARIABLES_IGNORE_CASE: bool = false;
+
 /// Whether a desktop app's own command is taken before one on `PATH`.
 pub const APPS_BEFORE_PATH: bool = true;
 

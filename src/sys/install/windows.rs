@@ -14,6 +14,9 @@ use windows_sys::Win32::System::Registry::{
     RegOpenKeyExW,
 };
 
+/// `PATH` is usually spelt `Path`.
+pub const VARIABLES_IGNORE_CASE: bool = true;
+
 /// Whether a desktop app's own command is taken before one on `PATH`.
 pub const APPS_BEFORE_PATH: bool = false;
 
