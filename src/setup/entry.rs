@@ -12,15 +12,16 @@ use super::clients::{Client, Shape};
 use super::config::{Object, Outcome, add_to_list, object_at, value_at};
 use crate::hosts::dsh;
 use crate::settings::Settings;
+use crate::sys::install;
 
-const NAME: &str = "dsh-baton";
-pub const FORERUNNER: &str = "dsh-bridge";
+pub const NAME: &str = "dsh-baton";
+const FORERUNNER: &str = "dsh-bridge";
 
 /// The variables that `setup` itself may set. None is a secret.
 pub const RECORDED: [&str; 5] = ["DSH_BIN", "DSH_HOME", "DSH_BATON_HOME", "DSH_BATON_WAIT_S", "PATH"];
 
 /// Codex gives a server only the variables that its entry names.
-pub const PASSED_BY_CODEX: &[&str] = &[
+const PASSED_BY_CODEX: &[&str] = &[
     "DEEPSEEK_API_KEY",
     "DEEPSEEK_BASE_URL",
     "DSH_BIN",
@@ -87,7 +88,8 @@ pub fn register(root: &mut Object, client: &Client, settings: &Settings) -> Outc
     {
         variables.shift_remove("DSH_BATON_HOME");
     }
-    if text_of(variables, "DSH_BIN").is_some_and(|path| Path::new(path).is_absolute() && !Path::new(path).exists()) {
+    let is_gone = |path: &Path| path.is_absolute() && install::program_at(path).is_none();
+    if text_of(variables, "DSH_BIN").map(Path::new).is_some_and(is_gone) {
         variables.shift_remove("DSH_BIN");
     }
     for (name, value) in surroundings(settings, shape) {
@@ -133,6 +135,14 @@ pub fn outdated(root: &Object, shape: Shape) -> Vec<&'static str> {
         named(root, shape, name).and_then(program_of).is_some() && (*name != NAME || ours(root, shape).is_none())
     };
     [NAME, FORERUNNER].into_iter().filter(is_outdated).collect()
+}
+
+/// The Node tools' entries that Claude Code has for single folders, where they win over ours: each folder and name.
+pub fn outdated_in_folders(root: &Object) -> Vec<(&str, &'static str)> {
+    let folders = root.get("projects").and_then(Value::as_object).into_iter().flatten();
+    let folders =
+        folders.filter_map(|(folder, own)| Some((folder.as_str(), outdated(own.as_object()?, Shape::ClaudeCode))));
+    folders.flat_map(|(folder, names)| names.into_iter().map(move |name| (folder, name))).collect()
 }
 
 pub fn variables_key(shape: Shape) -> &'static str {

@@ -23,6 +23,9 @@ impl Setup<'_> {
         for client in clients {
             for config in client.configs(self.settings) {
                 steps.extend(Step::attempt(client.title, || self.register(client, &config).map(Some)));
+                if client.shape == Shape::ClaudeCode {
+                    steps.extend(old_entries_of_folders(&config));
+                }
             }
         }
         if let Err(error) = dsh::find(self.settings) {
@@ -76,6 +79,9 @@ impl Setup<'_> {
             // Harness makes a profile from its own template the first time that it reads it.
             program::dsh(self.settings, &dsh, &["--profile", "web", "--dump-default-config"].map(AsRef::as_ref))?;
         }
+        if web.loads(&plugin) {
+            return Ok(Some(Step::new(WEB, Status::Unchanged, detail)));
+        }
         let list = |manifest: &mut _| profile::list(manifest, &plugin);
         let is_linked = web.links_to(&plugin);
         web.manifest.plan(list)?;
@@ -84,8 +90,7 @@ impl Setup<'_> {
             self.act(|| web.make_link(&plugin))?;
         }
         let edit = self.edit(&web.manifest, |_| is_linked, list)?;
-        let status = if is_linked && edit.is_empty() { Status::Unchanged } else { Status::Changed };
-        Ok(Some(Step::new(WEB, status, detail).with_edits(&edit)))
+        Ok(Some(Step::new(WEB, Status::Changed, detail).with_edits(&edit)))
     }
 
     fn link_desktop(&self) -> Option<Step> {
@@ -108,4 +113,11 @@ impl Setup<'_> {
         );
         Some(Step::new(DESKTOP, Status::Todo, detail))
     }
+}
+
+/// These may hold one project's own settings, so the user decides.
+fn old_entries_of_folders(claude_code: &Config) -> Vec<Step> {
+    let root = claude_code.read().unwrap_or_default();
+    let advice = |(folder, name)| format!("in {folder}, run `claude mcp remove {name} --scope local`");
+    entry::outdated_in_folders(&root).into_iter().map(|old| Step::new("Old entry", Status::Todo, advice(old))).collect()
 }

@@ -7,6 +7,7 @@ use super::config::Config;
 use super::profile::{self, PLUGIN, Profile};
 use super::{Setup, Status, Step, app, entry};
 use crate::error::{Error, Result};
+use crate::files;
 
 impl Setup<'_> {
     /// With clients picked, only their entries go.
@@ -36,6 +37,10 @@ impl Setup<'_> {
     }
 
     fn unregister(&self, client: &Client, config: &Config) -> Result<Option<Step>> {
+        // A broken file that was never edited must not hold up the rest.
+        if !String::from_utf8_lossy(&files::read_if_present(&config.path)?.unwrap_or_default()).contains(entry::NAME) {
+            return Ok(None);
+        }
         let original = config.original().unwrap_or_default();
         let edit = self.edit(config, |_| true, |root| entry::unregister(root, client.shape, &original))?;
         if edit.is_empty() {

@@ -14,6 +14,8 @@ use crate::support::{Succeed, World, repository};
 #[test]
 fn an_archive_and_a_git_url_each_install_a_program_that_works_alone() {
     let cargo_home = offline_cargo_home();
+    // Each run builds from a new path, and would otherwise leave one more copy.
+    cargo(Command::new(env!("CARGO")).args(["clean", "--package", "dsh-baton"]));
 
     let world = World::new();
     cargo(Command::new(env!("CARGO")).args(["package", "--no-verify", "--allow-dirty", "--locked"]));
@@ -41,7 +43,12 @@ fn install_and_use(world: &World, cargo_home: &Path, source: &Path, from: [&OsSt
     let root = world.root.join("cargo");
     let mut install = Command::new(env!("CARGO"));
     cargo(
-        install.env("CARGO_HOME", cargo_home).args(["install", "--debug", "--locked", "--root"]).arg(&root).args(from),
+        install
+            .env("CARGO_HOME", cargo_home)
+            .env("CARGO_INCREMENTAL", "0")
+            .args(["install", "--debug", "--locked", "--root"])
+            .arg(&root)
+            .args(from),
     );
     fs::remove_dir_all(source).unwrap();
     // Cargo keeps its own checkout of a git URL.

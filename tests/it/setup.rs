@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::support::install::{assert_row, row};
-use crate::support::{Running, Succeed, World, assert_contains};
+use crate::support::{Running, Succeed, World, assert_contains, repository};
 
 const CODEX: &str = ".codex/config.toml";
 const CURSOR: &str = ".cursor/mcp.json";
@@ -122,8 +122,13 @@ fn the_node_tools_entries_are_replaced_and_the_users_additions_kept() {
          [mcp_servers.dsh-baton.tools.dsh_task]\napproval_mode = \"approve\"\n\n[other]\na = 1\n",
     );
     world.write(world.profile("web").join("package.json"), manifest(json!({"dsh-bridge-host": "1"})));
+    world.save(
+        ".claude.json",
+        json!({"projects": {"/shop": {"mcpServers": {"dsh-baton": {"command": "npx"}}}}}).to_string(),
+    );
 
     let report = world.json(&["setup"]);
+    assert_row(&report, "Old entry", "todo", "in /shop, run `claude mcp remove dsh-baton --scope local`");
     assert_row(&report, "Cursor", "changed", "replaces the old dsh-bridge entry");
     assert_row(&report, "Old plugin", "todo", "dsh plugin --profile web remove dsh-bridge-host");
     let env = json!({"DSH_BATON_IDLE_S": "2", "DSH_BATON_BACKEND": "host", "OWN": "a"});
@@ -214,6 +219,24 @@ fn harness_loads_the_linked_plugin_and_removal_restores_its_profile() {
     assert_eq!(world.read(world.profile("web").join("package.json")), original);
     assert!(!world.profile("web").join("node_modules/dsh-baton-host").is_symlink());
     assert!(!rows().contains("dsh-baton-host") && !world.installed().exists());
+}
+
+#[test]
+fn harnesss_own_plugin_commands_agree_with_setup() {
+    let mut world = World::new();
+    let inherited = std::env::split_paths(&world.env["PATH"]);
+    let with_pnpm =
+        std::env::join_paths([repository().join("node_modules/.bin")].into_iter().chain(inherited)).unwrap();
+    world.json(&["setup"]);
+    world.set("PATH", with_pnpm).set("npm_config_update_notifier", "false");
+    let plugin = |verb: &str, what: &std::ffi::OsStr| {
+        world.command(&world.env["DSH_BIN"]).args(["plugin", "--profile", "web", verb]).arg(what).succeed();
+        world.json(&["setup", "--dry-run"])
+    };
+    assert_eq!(row(&plugin("remove", "dsh-baton-host".as_ref()), "Harness (web)")["status"], "changed");
+    assert_eq!(row(&plugin("add", world.installed_plugin().as_ref()), "Harness (web)")["status"], "unchanged");
+    world.json(&["setup", "--remove"]);
+    assert!(!world.read(world.profile("web").join("package.json")).contains("dsh-baton-host"));
 }
 
 #[test]

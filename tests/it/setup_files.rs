@@ -141,6 +141,9 @@ fn a_broken_file_is_named_and_left_alone_while_the_others_get_done() {
         assert_contains(world.read(sound), "dsh-baton");
         fs::remove_file(path).unwrap();
     }
+    world.save(JSON, "{");
+    world.json(&["setup", "--remove"]);
+    assert!(!world.installed().exists());
 }
 
 #[test]
