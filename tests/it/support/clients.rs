@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::{fs, thread};
+use std::thread;
 
 use serde_json::{Value, json};
 
@@ -47,7 +46,11 @@ impl World {
     }
 
     /// How many turns interactive Claude Code has finished, by its transcripts.
+    #[cfg(unix)]
     pub fn claude_turns(&self) -> usize {
+        use std::fs;
+        use std::path::PathBuf;
+
         let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let transcripts = entries(self.home.join(".claude/projects")).flat_map(entries).flat_map(fs::read_to_string);
         transcripts.map(|text| text.matches("\"turn_duration\"").count()).sum()
