@@ -9,7 +9,7 @@ use crate::{ids, sys};
 
 /// The file's bytes, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
+    match sys::despite_sharing(|| fs::read(path)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         outcome => outcome.map(Some).cannot("read", path),
     }
@@ -17,7 +17,7 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// Creates a folder and its missing parents, for the owner alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    sys::private_dir_builder().recursive(true).create(path).cannot("create", path)
+    sys::create_private_dir(path).cannot("create", path)
 }
 
 /// Opens a file that only the owner may read, for appending, creating it and its folder if need be.
@@ -36,7 +36,8 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> std::io::Result<()>)
     path.parent().map_or(Ok(()), create_private_dir)?;
     let draft = path.with_file_name(format!(".{}.tmp", ids::random(10)));
     let written = sys::private_file_options().write(true).create_new(true).open(&draft);
-    let outcome = written.and_then(|mut file| fill(&mut file)).and_then(|()| fs::rename(&draft, path));
+    let outcome =
+        written.and_then(|mut file| fill(&mut file)).and_then(|()| sys::despite_sharing(|| fs::rename(&draft, path)));
     if outcome.is_err() {
         let _ = fs::remove_file(&draft);
     }

@@ -19,5 +19,6 @@ mod text;
 mod time;
 
 fn main() -> std::process::ExitCode {
+    sys::withhold_inherited_handles();
     cli::main()
 }

@@ -42,6 +42,12 @@ export function readJson(path) {
 }
 
 /**
+ * A caller's path as the disk spells it, if it exists: links, case and Unicode forms all give one folder several names.
+ * @param {string} path
+ */
+export const asOnDisk = path => (isAbsolute(path) && existsSync(path) ? realpathSync.native(path) : path)
+
+/**
  * Whether `path` is `folder` or lies inside it.
  * @param {string} folder
  * @param {string} path

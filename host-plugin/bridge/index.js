@@ -11,7 +11,6 @@
 /** @import { Caller } from './socket/connection.js' */
 import { randomBytes } from 'node:crypto'
 import { realpathSync } from 'node:fs'
-import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Engine } from './engine.js'
 import { Refusal, messageOf } from './errors.js'
@@ -22,12 +21,12 @@ import { missingServices, reach } from './harness/services.js'
 import { Sessions } from './harness/sessions.js'
 import { tendSidebar } from './harness/sidebar.js'
 import { Workspaces } from './harness/workspaces.js'
-import { openHome, pathVariable, readJson } from './home.js'
+import { openHome, readJson } from './home.js'
 import { Desk } from './runs/desk.js'
 import { Ledger } from './runs/ledger.js'
-import { PROTOCOL, publish, withdraw } from './socket/cards.js'
+import { PROTOCOL, isClaimed, publish } from './socket/cards.js'
 import { serve } from './socket/connection.js'
-import { listen, ownSocketPath } from './socket/listen.js'
+import { USES_PIPES, isAddress, listen, ownSocketPath, windowSocketPath } from './socket/listen.js'
 import { dispatch } from './socket/methods.js'
 
 /** @type {{ name: string, version: string }} */
@@ -79,6 +78,8 @@ export class Bridge {
   #connections = new Set()
   /** @type {(() => unknown)[]} */
   #stops = []
+  #secret = USES_PIPES ? randomBytes(16).toString('hex') : undefined
+  #withdrawCard = () => {}
 
   /**
    * @param {Context} root
@@ -167,7 +168,7 @@ export class Bridge {
       await Promise.all([...this.desk.lanes.values()].map(lane => this.desk.interrupt(lane)))
       for (const server of this.#servers) server.close()
       for (const end of this.#connections) end()
-      withdraw(this.home, this.id)
+      this.#withdrawCard()
     })().catch(this.warn))
   }
 
@@ -175,13 +176,11 @@ export class Bridge {
     const { home, id, engine } = this
     const socket = ownSocketPath(home, id)
     await this.#listen(socket)
-    const shared = engine ? undefined : (pathVariable('DSH_BATON_SOCKET') ?? join(home, 'host.sock'))
-    // Another window may have it; this one is then found by its card alone.
-    const window_socket = shared && (await this.#listen(shared).then(() => shared, this.warn))
+    const window_socket = engine ? undefined : await this.#claim(windowSocketPath(home)).catch(this.warn)
     if (this.closed) return this.#servers.forEach(server => server.close())
-    publish(home, {
+    this.#withdrawCard = publish(home, {
       id, kind: engine ? 'engine' : 'window', socket, pid: process.pid, version: MANIFEST.version, protocol: PROTOCOL,
-      dsh_home: this.dshHome, key: engine?.launch.key, window_socket: window_socket || undefined,
+      dsh_home: this.dshHome, key: engine?.launch.key, window_socket: window_socket || undefined, secret: this.#secret,
     })
     if (engine) engine.announce()
     else this.#stops.push(tendSidebar(this))
@@ -194,11 +193,21 @@ export class Bridge {
     this.#stops.push(() => clearTimeout(timer))
   }
 
+  /**
+   * Takes the windows' shared socket, unless another window has it; this one is then found by its card alone.
+   * @param {string} path
+   */
+  async #claim(path) {
+    if (await isClaimed(this.home, path)) return undefined
+    if (isAddress(path)) await this.#listen(path)
+    return path
+  }
+
   /** @param {string} path */
   async #listen(path) {
     /** @param {Socket} socket */
     const accept = socket => {
-      const end = serve(socket, (method, params, caller) => dispatch(this, method, params, caller))
+      const end = serve(socket, (method, params, caller) => dispatch(this, method, params, caller), this.#secret)
       this.#connections.add(end)
       socket.once('close', () => this.#connections.delete(end))
     }

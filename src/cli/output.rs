@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::sys;
 use crate::text::{one_line, printable};
 
 /// Prints `bytes` as they are.
@@ -47,7 +48,7 @@ pub fn to_stderr(text: &str) {
 
 /// Whether stderr is a terminal that can redraw lines.
 pub fn is_live() -> bool {
-    io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
+    io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb") && sys::enable_escapes()
 }
 
 /// `text` in an ANSI colour, for stderr.

@@ -1,14 +1,14 @@
 //! The cards in `hosts/`, on which each Harness with the plugin says how to reach it.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use super::Connection;
-use crate::error::{Context, Result};
-use crate::files;
+use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
+use crate::{files, sys};
 
 /// Changes when a binary and a plugin could misunderstand each other.
 pub const PROTOCOL: u32 = 1;
@@ -26,6 +26,8 @@ pub struct Card {
     pub key: Option<String>,
     /// `DSH_BATON_SOCKET`, on the window that owns it.
     pub window_socket: Option<PathBuf>,
+    /// Goes with every request to a pipe, which has no folder to keep other accounts out.
+    pub secret: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -59,10 +61,22 @@ pub fn running(settings: &Settings) -> Result<Vec<Card>> {
 }
 
 impl Card {
+    /// Whether its Harness holds the card's lock, as each does on macOS for as long as it lives. There a socket with a
+    /// full backlog refuses connections just as a dead one does.
+    pub(super) fn is_locked(&self, settings: &Settings) -> bool {
+        let file = File::open(path_of(settings, &self.id));
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub(super) fn does_not_answer(&self) -> Error {
+        let cure = if self.kind == Kind::Engine { "end it with `dsh-baton stop --force`" } else { "restart it" };
+        Error::unavailable(format!("Harness (process {}) does not answer; {cure}", self.pid))
+    }
+
     /// Clears away what a dead Harness left. Its names are never used again, so this cannot hit a successor.
-    pub(super) fn sweep(&self, settings: &Settings) {
+    pub fn sweep(&self, settings: &Settings) {
         // A caller in a sandbox cannot, and the next one will.
-        let _ = fs::remove_file(&self.socket);
+        let _ = sys::SOCKETS_ARE_FILES.then(|| fs::remove_file(&self.socket));
         let _ = fs::remove_dir_all(super::engine::folder_of(settings, &self.id));
         let _ = fs::remove_file(path_of(settings, &self.id));
     }

@@ -1,23 +1,20 @@
-//! One request to one Harness. A connection is written once and then only read, since a Windows pipe is not duplex.
+//! One request to one Harness. A connection is written once and then only read.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::dial::{PATIENCE, connect};
 use super::{Card, PROTOCOL};
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
 use crate::settings::{Settings, VERSION};
 use crate::{files, ids, sys};
-
-/// How long a Harness may take over a request that does not wait for a run.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Request {
     method: &'static str,
@@ -52,17 +49,12 @@ pub struct Connection {
 impl Connection {
     /// `None` if the Harness is gone.
     pub fn open(settings: &Settings, card: &Card) -> Result<Option<Self>> {
-        let stream = sys::Stream::connect(&card.socket).map_err(|cause| {
-            let socket = card.socket.display();
-            Error::unavailable(match cause.kind() {
-                ErrorKind::PermissionDenied => format!(
-                    "this process may not connect to {socket}, so it is probably in a sandbox. Harness and its runs \
-                     are untouched: run the command outside the sandbox, or use the MCP tools"
-                ),
-                _ => format!("cannot connect to Harness at {socket}: {cause}; try again"),
-            })
-        })?;
-        let Some(stream) = stream else {
+        Self::open_unless(settings, card, &Interrupt::new())
+    }
+
+    /// The same, but waiting for a busy Harness ends with an error when `interrupt` fires.
+    pub fn open_unless(settings: &Settings, card: &Card, interrupt: &Interrupt) -> Result<Option<Self>> {
+        let Some(stream) = connect(settings, card, interrupt)? else {
             card.sweep(settings);
             return Ok(None);
         };
@@ -107,6 +99,9 @@ impl Connection {
             self.ticket = Some(path);
             line["params"] = json!({"ticket": name});
         }
+        if let Some(secret) = &self.card.secret {
+            line["secret"] = secret.as_str().into();
+        }
         // If the Harness has hung up, the read that follows finds that out.
         let _ = self.reader.get_ref().0.write_all(format!("{line}\n").as_bytes());
         Ok(())
@@ -124,7 +119,7 @@ impl Connection {
         let outcome = self.reader.read_until(b'\n', &mut bytes);
         let pid = self.card.pid;
         if outcome.is_err_and(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)) {
-            return Err(Error::unavailable(format!("Harness (process {pid}) does not answer; restart it")));
+            return Err(self.card.does_not_answer());
         }
         if !bytes.ends_with(b"\n") {
             return Ok(Frame::Lost);

@@ -44,6 +44,13 @@ pub fn start(settings: &Settings) -> Result<Card> {
     })
 }
 
+/// Ends an engine and all that it started, without asking it. False if none of them is left.
+pub fn kill(card: &Card) -> Result<bool> {
+    sys::kill_tree(&tree_name(&card.id)).map_err(|cause| {
+        Error::failed(format!("cannot end the engine (process {}): {cause}; end that process yourself", card.pid))
+    })
+}
+
 /// The profile of the window whose settings an engine follows: of two, the one whose settings changed last.
 pub fn window_profile(settings: &Settings) -> Option<PathBuf> {
     let changed =
@@ -108,11 +115,12 @@ impl Recipe {
         let log = folder.join("log");
         let mut command = self.prepare(settings, id, &folder)?;
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(files::append_private(&log)?);
-        let mut child = sys::spawn_detached(&mut command).cannot("run", &self.dsh)?;
+        let mut child = sys::spawn_tree(&mut command, &tree_name(id)).cannot("run", &self.dsh)?;
         // The engine removes its folder as it exits, and an open file outlasts that.
         let log = fs::File::open(&log);
         if let Err(reason) = await_ready(&mut child, id) {
-            sys::kill_detached(&mut child);
+            let _ = sys::kill_tree(&tree_name(id));
+            let _ = child.kill().and_then(|()| child.wait());
             let said = log.and_then(std::io::read_to_string).unwrap_or_default();
             return Err(Error::failed(format!(
                 "{} {reason}. Run `dsh-baton doctor`. It said:\n{}",
@@ -137,8 +145,7 @@ impl Recipe {
             files::write_private(&manifest, PROFILE_MANIFEST.as_bytes())?;
         }
         files::write_private(&folder.join("workspace.json"), EMPTY_REGISTRY.as_bytes())?;
-        // Harness reads the `.env` of the folder that it starts in.
-        let empty = engines.join("empty");
+        let empty = start_folder(settings);
         files::create_private_dir(&empty)?;
 
         let mut command = Command::new(&self.dsh);
@@ -157,6 +164,17 @@ impl Recipe {
         command.env("DSH_BATON_ENGINE", launch.to_string());
         Ok(command)
     }
+}
+
+fn tree_name(id: &str) -> String {
+    format!("DSH_BATON_TREE_{id}")
+}
+
+/// An empty folder, since Harness reads the `.env` of the one that it starts in. Its Python package for Windows finds
+/// its own native modules only from `C:`.
+fn start_folder(settings: &Settings) -> PathBuf {
+    let local = settings.variables.get("LOCALAPPDATA").filter(|_| sys::is_off_drive_c(&settings.home));
+    local.map_or_else(|| settings.home.join("engines"), |local| Path::new(local).join("dsh-baton")).join("empty")
 }
 
 /// Waits for the plugin's line on the engine's stdout, which ends early if the boot fails.

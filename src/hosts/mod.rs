@@ -2,6 +2,7 @@
 
 mod card;
 mod connection;
+mod dial;
 pub mod dsh;
 pub mod engine;
 mod environment;

@@ -1,4 +1,4 @@
-//! Acting on work under way: cancelling it, answering it, and stopping engines.
+//! Acting on work under way: cancelling it and answering it.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::look::{ask_host, orphan, with_worktree};
 use super::refuse_inside_task;
 use crate::error::{Error, Result};
-use crate::hosts::{self, Connection, Kind, Request};
+use crate::hosts::{self, Request};
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
 
@@ -43,29 +43,6 @@ pub fn answer(settings: &Settings, id: &RunId, request_id: Option<&str>, reply: 
         Error::new("no_request", format!("{id} has ended, so it has no request open; check its status"))
     })?;
     Ok(with_worktree(settings, Run { recent: Vec::new(), ..run }))
-}
-
-/// Ends the idle engines, or with `force` all, and returns once they have exited.
-pub fn stop(settings: &Settings, force: bool) -> Result<Value> {
-    let (mut stopped, mut busy, mut leaving) = (Vec::new(), Vec::new(), Vec::new());
-    for card in hosts::cards(settings)? {
-        // Opening also clears away what a dead window left.
-        let Some(mut connection) = Connection::open(settings, &card)?.filter(|_| card.kind == Kind::Engine) else {
-            continue;
-        };
-        match connection.call::<Value>(settings, &Request::change("stop", json!({"force": force})))? {
-            Some(result) if result["stopped"] == false => busy.push(json!({"pid": card.pid, "runs": result["runs"]})),
-            _ => {
-                stopped.push(card.pid);
-                leaving.push(connection);
-            }
-        }
-    }
-    for mut connection in leaving {
-        // The engine leaves this connection for its exit to close.
-        connection.next::<Value>()?;
-    }
-    Ok(json!({"stopped": stopped, "busy": busy}))
 }
 
 fn cancel_run(settings: &Settings, id: &RunId) -> Result<Value> {

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::git::Worktree;
 use crate::hosts::{self, Connection, Request};
+use crate::interrupt::Interrupt;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
 use crate::sys;
@@ -39,8 +40,8 @@ pub fn list_runs(settings: &Settings, limit: usize, cwd: Option<&Path>) -> Resul
 }
 
 /// A connection to the Harness that tracks a run; `None` if it is gone.
-pub(super) fn host_of(settings: &Settings, run: &Run) -> Result<Option<Connection>> {
-    hosts::card(settings, &run.host)?.map_or(Ok(None), |card| Connection::open(settings, &card))
+pub(super) fn host_of(settings: &Settings, run: &Run, interrupt: &Interrupt) -> Result<Option<Connection>> {
+    hosts::card(settings, &run.host)?.map_or(Ok(None), |card| Connection::open_unless(settings, &card, interrupt))
 }
 
 /// What became of a run whose Harness is gone. It may have finished the run on its way out.
@@ -59,7 +60,7 @@ pub(super) fn with_worktree(settings: &Settings, run: Run) -> Run {
 /// Asks the Harness that tracks a run for as long as it is there; `None` once it is gone.
 pub(super) fn ask_host<T: DeserializeOwned>(settings: &Settings, run: &Run, request: &Request) -> Result<Option<T>> {
     for _ in 0..RECONNECTS {
-        let Some(mut connection) = host_of(settings, run)? else { return Ok(None) };
+        let Some(mut connection) = host_of(settings, run, &Interrupt::new())? else { return Ok(None) };
         if let Some(result) = connection.call(settings, request)? {
             return Ok(Some(result));
         }

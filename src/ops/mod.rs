@@ -6,17 +6,19 @@ mod key;
 mod look;
 mod send;
 mod sessions;
+mod stop;
 mod wait;
 
 use std::path::{Path, PathBuf};
 
 pub use changes::{diff, merge};
-pub use control::{Reply, answer, cancel, stop};
+pub use control::{Reply, answer, cancel};
 pub use look::{list_runs, status};
 pub use send::{MAX_MESSAGE_BYTES, Order, Sender, Sent, send};
 pub use sessions::{
     activity, create_workspace, list_sessions, read_session, rename_session, rename_workspace, workspaces,
 };
+pub use stop::stop;
 pub use wait::{End, MAX_RUNS, Until, Wait, Waited, wait};
 
 use crate::error::{Error, Result};

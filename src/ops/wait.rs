@@ -155,7 +155,7 @@ fn follow(settings: &Settings, id: &RunId, over: &Interrupt, place: usize, sende
     let stored = store::load(settings, id)?;
     let mut silent_drops = 0;
     while silent_drops < RECONNECTS && !over.has_fired() {
-        let Some(mut connection) = host_of(settings, &stored)? else { return orphan(settings, id) };
+        let Some(mut connection) = host_of(settings, &stored, over)? else { return orphan(settings, id) };
         connection.wait_until(over);
         connection.send(settings, &Request::read("watch", json!({"run_id": id})))?;
         silent_drops += 1;

@@ -1,10 +1,13 @@
-//! Everything that differs between operating systems, and nothing about the product.
+//! Everything that differs between operating systems, and nothing about the product. `unix` and `windows` offer the
+//! same items, and `unix` holds their documentation.
 
 pub mod install;
-mod path_bytes;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
-pub use path_bytes::path_from_bytes;
 #[cfg(unix)]
 pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;

@@ -4,7 +4,7 @@
 /** @import { Agent, Block, Header } from './types.js' */
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { readJson } from '../home.js'
+import { asOnDisk, readJson } from '../home.js'
 import { clip, textOf } from '../text.js'
 import { observe } from './sessions.js'
 import { liveJobs } from './stop.js'
@@ -25,9 +25,10 @@ const changedAt = path => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 
 export async function listSessions(bridge, { cwd, query = '', limit = 20 }) {
   const { sessionPersistence } = bridge.harness
   const archived = new Set(bridge.workspaces.archived())
+  const folder = cwd && asOnDisk(cwd)
   const candidates = (await sessionPersistence.list())
     .map(({ header }) => header)
-    .filter(header => header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!cwd || header.cwd === cwd))
+    .filter(header => header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!folder || header.cwd === folder))
     .map(header => ({ header, changed: changedAt(sessionPersistence.locate(header).path) }))
     .sort((a, b) => b.changed - a.changed)
   const needle = query.trim().toLowerCase()

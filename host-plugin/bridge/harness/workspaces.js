@@ -4,10 +4,10 @@
  */
 
 /** @import { Bridge } from '../index.js' */
-import { existsSync, mkdirSync, realpathSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { Refusal } from '../errors.js'
-import { readJson, workFolder } from '../home.js'
+import { asOnDisk, readJson, workFolder } from '../home.js'
 
 /** @param {{ id: string, path: string, title: string }} workspace */
 const shown = ({ id, path, title }) => ({ workspace_id: id, path, title })
@@ -40,7 +40,7 @@ export class Workspaces {
   /** @param {{ workspace_id?: string, path?: string }} params */
   find({ workspace_id, path }) {
     if (!workspace_id === !path) throw new Refusal('usage', 'give either workspace_id or path')
-    const real = path && isAbsolute(path) && existsSync(path) ? realpathSync.native(path) : path
+    const real = path && asOnDisk(path)
     const found = this.list().find(workspace => workspace.workspace_id === workspace_id || workspace.path === real)
     if (found) return found
     throw new Refusal('unknown_workspace', `there is no workspace ${workspace_id ?? path}; list the workspaces to find it`)

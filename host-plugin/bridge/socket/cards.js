@@ -1,18 +1,26 @@
 /** Cards: each Harness with this plugin says in `hosts/<id>.json` how to reach it. */
 
-import { rmSync } from 'node:fs'
+import { closeSync, constants, openSync, readdirSync, rmSync } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { writeAtomic } from '../../files.js'
-import { Refusal } from '../errors.js'
+import { Refusal, codeOf } from '../errors.js'
 import { readJson } from '../home.js'
 import { toJson } from '../text.js'
-import { isStale } from './listen.js'
+import { USES_PIPES, refuses } from './listen.js'
 import { issue } from './tickets.js'
 
 /** Changes when a binary and a plugin could misunderstand each other. */
 export const PROTOCOL = 1
+
+/**
+ * On macOS a socket with a full backlog refuses connections just as a dead one does, so each Harness also holds a lock on
+ * its card. `open` takes one there, with flags that Node passes on but does not name.
+ */
+const LOCKS_CARDS = process.platform === 'darwin'
+const O_SHLOCK = 0x10
+const O_EXLOCK = 0x20
 
 /**
  * @typedef {object} Card
@@ -25,6 +33,7 @@ export const PROTOCOL = 1
  * @property {string} dsh_home
  * @property {string} [key] What an engine was started with, as a digest.
  * @property {string} [window_socket] `DSH_BATON_SOCKET`, on the window that owns it.
+ * @property {string} [secret] Goes with every request to a pipe, which has no folder to keep other accounts out.
  */
 
 /**
@@ -36,14 +45,17 @@ const pathOf = (home, id) => join(home, 'hosts', `${id}.json`)
 /**
  * @param {string} home
  * @param {Card} card
+ * @returns {() => void} Withdraws it.
  */
-export const publish = (home, card) => writeAtomic(pathOf(home, card.id), toJson(card))
-
-/**
- * @param {string} home
- * @param {string} id
- */
-export const withdraw = (home, id) => rmSync(pathOf(home, id), { force: true })
+export function publish(home, card) {
+  const path = pathOf(home, card.id)
+  writeAtomic(path, toJson(card))
+  const lock = LOCKS_CARDS ? openSync(path, constants.O_RDONLY | O_EXLOCK) : undefined
+  return () => {
+    rmSync(path, { force: true })
+    if (lock !== undefined) closeSync(lock)
+  }
+}
 
 /**
  * The card of the Harness `id`, unless that Harness is gone.
@@ -52,8 +64,22 @@ export const withdraw = (home, id) => rmSync(pathOf(home, id), { force: true })
  * @returns {Promise<Card | undefined>}
  */
 export async function liveCard(home, id) {
-  const card = readJson(pathOf(home, id))
-  return card && !(await isStale(card.socket)) ? card : undefined
+  const path = pathOf(home, id)
+  const card = readJson(path)
+  // Any account may take a dead Harness's pipe name, and Node cannot ask a pipe who serves it.
+  if (!card || (USES_PIPES && hasExited(card.pid))) return undefined
+  return (LOCKS_CARDS && isLocked(path)) || !(await refuses(card.socket)) ? card : undefined
+}
+
+/**
+ * Whether a window that is still open has `socket` as its `DSH_BATON_SOCKET`.
+ * @param {string} home
+ * @param {string} socket
+ */
+export async function isClaimed(home, socket) {
+  const ids = readdirSync(join(home, 'hosts')).filter(name => name.endsWith('.json')).map(name => name.slice(0, -5))
+  const claimants = ids.filter(id => readJson(pathOf(home, id))?.window_socket === socket)
+  return (await Promise.all(claimants.map(id => liveCard(home, id)))).some(Boolean)
 }
 
 /**
@@ -67,7 +93,7 @@ export async function forward(home, card, method, params) {
   const socket = connect(card.socket)
   try {
     const lines = createInterface({ input: socket })
-    socket.write(`${toJson({ id: 1, method, params: issue(home, method, params) })}\n`)
+    socket.write(`${toJson({ id: 1, method, params: issue(home, method, params), secret: card.secret })}\n`)
     for await (const line of lines) {
       const { result, error } = JSON.parse(line)
       if (error) throw new Refusal(error.code, error.message)
@@ -76,5 +102,25 @@ export async function forward(home, card, method, params) {
     throw new Refusal('unavailable', 'the Harness that has this run stopped before it answered; check the run again')
   } finally {
     socket.destroy()
+  }
+}
+
+/** @param {string} path */
+const isLocked = path =>
+  failsWith('EAGAIN', () => closeSync(openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | O_SHLOCK)))
+
+/** @param {number} pid */
+const hasExited = pid => failsWith('ESRCH', () => process.kill(pid, 0))
+
+/**
+ * @param {string} code
+ * @param {() => unknown} call
+ */
+function failsWith(code, call) {
+  try {
+    call()
+    return false
+  } catch (error) {
+    return codeOf(error) === code
   }
 }

@@ -1,6 +1,7 @@
 /** One caller's connection: lines of JSON in, lines of JSON out. */
 
 /** @import { Socket } from 'node:net' */
+import { hash, timingSafeEqual } from 'node:crypto'
 import { Refusal, messageOf } from '../errors.js'
 import { toJson } from '../text.js'
 
@@ -19,9 +20,10 @@ const MAX_LINE_BYTES = 32 * 1024 * 1024
  * Answers each request on `socket`.
  * @param {Socket} socket
  * @param {Dispatch} dispatch
+ * @param {string} [secret] What each request must hold. One that does not is the connection's last.
  * @returns {() => void} Hangs up once what is owed has been written.
  */
-export function serve(socket, dispatch) {
+export function serve(socket, dispatch, secret) {
   const left = new Promise(resolve => socket.once('end', resolve).once('close', resolve))
   let unanswered = 0
   let ending = false
@@ -65,6 +67,10 @@ export function serve(socket, dispatch) {
     try {
       const request = parse(read())
       id = request.id ?? null
+      if (secret && !isSame(String(request.secret), secret)) {
+        end()
+        throw new Refusal('secret_required', 'add "secret" beside "method", from this Harness\'s card in DSH_BATON_HOME/hosts')
+      }
       write({ id, result: await dispatch(request.method, request.params ?? {}, caller) })
     } catch (error) {
       write({ id, error: { code: error instanceof Refusal ? error.code : 'failed', message: messageOf(error) } })
@@ -113,7 +119,7 @@ function splitLines(take) {
 
 /**
  * @param {string} line
- * @returns {{ id?: any, method?: unknown, params?: unknown }}
+ * @returns {{ id?: any, method?: unknown, params?: unknown, secret?: unknown }}
  */
 function parse(line) {
   try {
@@ -122,3 +128,10 @@ function parse(line) {
     throw new Refusal('usage', `the line is not JSON (${messageOf(error)}); send {"id", "method", "params"} on one line`)
   }
 }
+
+/**
+ * Compares in a time that tells nothing about either.
+ * @param {string} one
+ * @param {string} other
+ */
+const isSame = (one, other) => timingSafeEqual(hash('sha256', one, 'buffer'), hash('sha256', other, 'buffer'))

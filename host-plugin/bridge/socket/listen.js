@@ -1,11 +1,17 @@
 /** Binding a local socket without harming whatever is at its path. */
 
 /** @import { Server, Socket } from 'node:net' */
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { chmodSync, lstatSync, mkdirSync, rmSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
 import { dirname, join } from 'node:path'
 import { codeOf } from '../errors.js'
+import { pathVariable } from '../home.js'
+
+/** On Windows a local socket is a named pipe: no file, and in a namespace that all accounts share. */
+export const USES_PIPES = process.platform === 'win32'
+const PIPE_NAME = /^\\\\\.\\pipe\\/i
 
 /** The most that both macOS and Linux take. Node would cut a longer path short without a word. */
 const MAX_PATH_BYTES = 103
@@ -16,6 +22,7 @@ const MAX_PATH_BYTES = 103
  * @param {string} id
  */
 export function ownSocketPath(home, id) {
+  if (USES_PIPES) return `\\\\.\\pipe\\dsh-baton-${randomUUID()}`
   const path = join(home, 'hosts', `${id}.sock`)
   if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return path
   const uid = process.getuid?.()
@@ -29,27 +36,47 @@ export function ownSocketPath(home, id) {
 }
 
 /**
+ * `DSH_BATON_SOCKET`: the name by which callers choose a window.
+ * @param {string} home
+ */
+export function windowSocketPath(home) {
+  const given = process.env.DSH_BATON_SOCKET ?? ''
+  return USES_PIPES && PIPE_NAME.test(given) ? given : (pathVariable('DSH_BATON_SOCKET') ?? join(home, 'host.sock'))
+}
+
+/**
+ * Whether this system can listen at `path`. Another path still names a window, through its card.
+ * @param {string} path
+ */
+export const isAddress = path => !USES_PIPES || PIPE_NAME.test(path)
+
+/**
  * Listens at `path`. A stale socket is replaced; a live one, or any other file, makes this fail.
  * @param {string} path
  * @param {(socket: Socket) => void} serve
  * @returns {Promise<Server>}
  */
 export async function listen(path, serve) {
-  if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw new Error(`${path} is too long for a socket`)
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-  if (lstatSync(path, { throwIfNoEntry: false })?.isSocket() && (await isStale(path))) rmSync(path, { force: true })
+  if (!USES_PIPES) await makeRoom(path)
   const server = createServer({ allowHalfOpen: true }, serve).listen({ path, backlog: 1024 })
   await once(server, 'listening')
-  chmodSync(path, 0o600)
+  if (!USES_PIPES) chmodSync(path, 0o600)
   // A failed accept concerns that caller alone, and unhandled it would end Harness.
   return server.on('error', () => {})
 }
 
+/** @param {string} path */
+async function makeRoom(path) {
+  if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw new Error(`${path} is too long for a socket`)
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  if (lstatSync(path, { throwIfNoEntry: false })?.isSocket() && (await refuses(path))) rmSync(path, { force: true })
+}
+
 /**
- * Whether nobody listens at `path`. A socket that is busy or forbidden is not stale.
+ * Whether nobody listens at `path`, or on macOS, whether its backlog is full. A forbidden socket does not count.
  * @param {string} path
  */
-export async function isStale(path) {
+export async function refuses(path) {
   const probe = connect(path)
   try {
     await once(probe, 'connect')

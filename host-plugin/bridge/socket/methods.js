@@ -5,6 +5,7 @@
 import { Refusal, closing } from '../errors.js'
 import { activity, atWork, listSessions, readSession } from '../harness/history.js'
 import { missingServices } from '../harness/services.js'
+import { asOnDisk } from '../home.js'
 import { send } from '../runs/send.js'
 import { status, wait, watch } from '../runs/wait.js'
 import { redeem } from './tickets.js'
@@ -67,7 +68,7 @@ const METHODS = {
     params: { limit: 'number', cwd: 'string' },
     always: true,
     call: async ({ ledger }, { limit = 20, cwd }) => ({
-      runs: (await ledger.list(limit, cwd)).map(run => ({ ...run, reply: undefined, recent: undefined })),
+      runs: (await ledger.list(limit, cwd && asOnDisk(cwd))).map(run => ({ ...run, reply: undefined, recent: undefined })),
     }),
   },
   stop: {

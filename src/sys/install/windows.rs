@@ -1,7 +1,7 @@
 //! Windows.
 
 use std::ffi::{OsStr, OsString};
-use std::os::windows::ffi::{OsStrExt, OsStringExt};
+use std::os::windows::ffi::OsStringExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsRawHandle;
 use std::path::{self, Path, PathBuf};
@@ -13,6 +13,8 @@ use windows_sys::Win32::System::Registry::{
     HKEY, HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE, KEY_READ, RRF_RT_REG_SZ, RegCloseKey, RegEnumKeyExW, RegGetValueW,
     RegOpenKeyExW,
 };
+
+use crate::sys::windows::{checked, wide};
 
 /// `PATH` is usually spelt `Path`.
 pub const VARIABLES_IGNORE_CASE: bool = true;
@@ -92,10 +94,6 @@ fn local_app_data<'a>(home: &Path, variable: impl Fn(&str) -> Option<&'a OsStr>)
     variable("LOCALAPPDATA").map_or_else(|| home.join(r"AppData\Local"), PathBuf::from)
 }
 
-fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
-    text.as_ref().encode_wide().chain([0]).collect()
-}
-
 /// The `InstallLocation` of each program in one of the registry's uninstall lists.
 fn install_locations(hive: HKEY, list: &str) -> Vec<PathBuf> {
     let mut key = ptr::null_mut();
@@ -156,8 +154,7 @@ fn set_mount_point(folder: &Path, target: &Path) -> io::Result<()> {
     let file = fs::File::options().write(true).custom_flags(flags).open(folder)?;
     let (handle, input, length) = (file.as_raw_handle(), data.as_ptr().cast(), size(data.len())?.into());
     // SAFETY: the handle is open, `length` is the size of `data` in bytes, and the call returns no data.
-    let done = unsafe {
+    checked(unsafe {
         DeviceIoControl(handle, FSCTL_SET_REPARSE_POINT, input, length, ptr::null_mut(), 0, &mut 0, ptr::null_mut())
-    };
-    if done == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    })
 }

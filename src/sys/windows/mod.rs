@@ -1,0 +1,15 @@
+//! Windows.
+
+mod calls;
+mod files;
+mod paths;
+mod stream;
+mod terminal;
+mod tree;
+
+pub(super) use calls::{checked, wide};
+pub use files::*;
+pub use paths::*;
+pub use stream::*;
+pub use terminal::*;
+pub use tree::*;

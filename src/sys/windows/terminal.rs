@@ -1,0 +1,29 @@
+//! The console.
+
+use windows_sys::Win32::System::Console::{
+    CONSOLE_SCREEN_BUFFER_INFO, ENABLE_PROCESSED_OUTPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, FlushConsoleInputBuffer,
+    GetConsoleMode, GetConsoleScreenBufferInfo, GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, SetConsoleMode,
+};
+
+/// A terminal that is no console, as Git Bash's, needs no asking.
+pub fn enable_escapes() -> bool {
+    let mut mode = 0;
+    // SAFETY: `mode` is a place for the result, and the calls merely fail on a handle that is no console.
+    unsafe {
+        let stderr = GetStdHandle(STD_ERROR_HANDLE);
+        GetConsoleMode(stderr, &mut mode) == 0
+            || SetConsoleMode(stderr, mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != 0
+    }
+}
+
+pub fn terminal_width() -> Option<usize> {
+    let mut screen = CONSOLE_SCREEN_BUFFER_INFO::default();
+    // SAFETY: `screen` is a place for the result.
+    let is_console = unsafe { GetConsoleScreenBufferInfo(GetStdHandle(STD_ERROR_HANDLE), &mut screen) } != 0;
+    usize::try_from(screen.srWindow.Right - screen.srWindow.Left + 1).ok().filter(|_| is_console)
+}
+
+pub fn discard_typed_input() {
+    // SAFETY: the calls touch no memory.
+    unsafe { FlushConsoleInputBuffer(GetStdHandle(STD_INPUT_HANDLE)) };
+}
