@@ -33,13 +33,13 @@ need_node_modules() {
   [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts >&2
 }
 
-# need_from_conda_forge NAME=VERSION: installs it under target/tools and puts it first on PATH.
+# need_from_conda_forge NAME=VERSION [ARGUMENT...]: installs it under target/tools and puts it first on PATH.
 need_from_conda_forge() {
   local prefix="$PWD/target/tools/${1/=/-}"
   if [ ! -e "$prefix/installed" ]; then
     command -v micromamba >/dev/null || { note "Install ${1/=/ } or newer, or micromamba, then run this again."; exit 1; }
     note "Installing $1 under target/tools"
-    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" >&2
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
     touch "$prefix/installed"
   fi
   export PATH="$prefix/bin:$PATH"
@@ -53,4 +53,13 @@ need_node() {
 
 need_actionlint() {
   command -v actionlint >/dev/null || need_from_conda_forge actionlint=1.7.12
+}
+
+# Puts first on PATH a Rust that has the standard library for Windows and macOS, and its source.
+need_cross_rust() {
+  local version=1.96.0
+  need_from_conda_forge "rust=$version" --no-deps "rust-src=$version" \
+    rust-std-{x86_64-unknown-linux-gnu,x86_64-pc-windows-msvc,aarch64-apple-darwin}="$version"
+  # Two compilers that share a folder rebuild each other's work.
+  export CARGO_TARGET_DIR="$PWD/target/cross"
 }
