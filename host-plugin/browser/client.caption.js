@@ -15,7 +15,6 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.caption.js',
     const kind = 'dsh-baton-sender'
     const slot = 'conversation.chat.node'
     const style = {
-      marginBottom: -10,
       color: 'var(--dsw-alias-label-tertiary)',
       fontSize: 12,
       lineHeight: '18px',

@@ -4,7 +4,8 @@
 /** @import { Tone } from './types.js' */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-mcp.js', factory: () => ({
-  create({ React, h, t, call, count, empty, loaded, note, useAction, useQuery, Alert, Button, More, Row, Tag, Toggle }) {
+  create({ React, h, t, call, count, empty, loaded, note, useAction, useQuery, ...parts }) {
+    const { Alert, Button, More, Row, Tag, Toggle } = parts
     /** @type {Partial<Record<Server['status'], Tone>>} */
     const TONES = { connected: 'success', starting: 'info', retrying: 'warning', failed: 'danger' }
 

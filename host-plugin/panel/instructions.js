@@ -2,10 +2,11 @@
 
 /** @import { Context } from './harness.js' */
 /** @import { Tab } from './types.js' */
+import { contains } from '../bridge/home.js'
 import { sessionOf } from './harness.js'
 import { loadChain, planOf } from './instruction-chain.js'
 import { Refusal } from './refusal.js'
-import { MAX_FILE_BYTES, contains, labelOf, readText, readUnchanged, realTarget, replaceText } from './user-files.js'
+import { MAX_FILE_BYTES, labelOf, readText, readUnchanged, realTarget, replaceText } from './user-files.js'
 
 const BOM = /^\uFEFF/
 const LINE_END = /(\r\n|\r|\n)/

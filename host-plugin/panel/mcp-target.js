@@ -44,9 +44,16 @@ function partsOf(config) {
   return (url ? [url] : [command, args].flat()).map(part => typeof part === 'object' ? COMPUTED : String(part ?? ''))
 }
 
-/** @param {string[]} parts */
+/**
+ * Quoted as a person would type it, which is the form that `redact` knows.
+ * @param {string[]} parts
+ */
 function commandLine(parts) {
-  return parts.map(part => !/\s/.test(part) ? part : part.includes('"') ? `'${part}'` : `"${part}"`).join(' ')
+  return parts.map(part => {
+    const [, name = '', value] = part.match(/^([\w-]+=)?(.*)/s) ?? []
+    const quote = !/\s/.test(value) ? '' : value.includes('"') ? "'" : '"'
+    return name + quote + value + quote
+  }).join(' ')
 }
 
 /** @param {unknown} value */

@@ -10,6 +10,7 @@ const SCHEME = String.raw`(?:(?:Bearer|Basic|Token) +)?`
 
 /** In each, the first group stays and the rest of the match goes. */
 const PATTERNS = [
+  /(:\/\/)[^\s/:]+:(?!\d+\/)\S*(?=@)/g,
   /(:\/\/)[^\s/]+(?=@)/g,
   /([?&#][\w.%[\]-]+=)[^\s&#"']+/g,
   /(\b(?:Bearer|Basic) +)[\w.~+/=-]{6,}/g,
@@ -25,7 +26,7 @@ const PATTERNS = [
 const TOKENS = [
   /^(?:[sprt]k[-_]|gh[pousr]_|glpat-|xox\w-|eyJ).{8}/,
   /^[\da-f]{8}-[\da-f-]{27}$/i,
-  /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}/i,
+  /(?=[a-z]{0,19}\d)(?=\d{0,19}[a-z])[a-z\d]{20}/i,
 ]
 
 /**

@@ -2,6 +2,7 @@
 
 /** @import { Request, RunRecord, Runs } from '../types.js' */
 /** @import { Run, Tab } from './types.js' */
+import { clip } from '../bridge/text.js'
 import { redact } from './redact.js'
 import { labelOf } from './user-files.js'
 
@@ -65,5 +66,5 @@ function requestText(request) {
 
 /** @param {string} text */
 function excerpt(text) {
-  return redact(text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text)
+  return clip(redact(text), MAX_TEXT)
 }

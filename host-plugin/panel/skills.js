@@ -82,9 +82,12 @@ async function catalogOf(ctx, sessionId) {
   return { cwd, skills: await registry.list({ cwd, scope }) }
 }
 
-/** @param {CatalogSkill} skill */
-function ownFile(skill) {
-  return skill.source === 'bundled' ? undefined : skill.path
+/**
+ * A skill's file, unless it belongs to an installed package, as those of Harness's own presets do.
+ * @param {CatalogSkill} skill
+ */
+function ownFile({ source, path }) {
+  return source === 'bundled' || path?.split(/[\\/]/).includes('node_modules') ? undefined : path
 }
 
 /**

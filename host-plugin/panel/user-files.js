@@ -4,7 +4,8 @@ import { createHash } from 'node:crypto'
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, realpathSync, statSync }
   from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path'
+import { contains } from '../bridge/home.js'
 import { writeAtomic } from '../files.js'
 import { Refusal } from './refusal.js'
 
@@ -50,12 +51,9 @@ export function readUnchanged(path, version) {
 export function replaceText(path, text) {
   const target = realTarget(path)
   const stats = statSync(target, { throwIfNoEntry: false })
-  try {
-    // A rename would succeed on a read-only file.
-    if (stats) accessSync(target, constants.W_OK)
-  } catch {
-    throw new Refusal('read-only', { path })
-  }
+  // A rename would succeed on a read-only file.
+  if (stats && !(stats.mode & 0o222)) throw new Refusal('read-only', { path })
+  if (stats) accessSync(target, constants.W_OK)
   mkdirSync(dirname(target), { recursive: true })
   writeAtomic(target, text, stats ? stats.mode & 0o7777 : 0o644)
 }
@@ -72,15 +70,6 @@ export function realTarget(path) {
   const folder = realTarget(dirname(path))
   const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()
   return isLink ? realTarget(resolve(folder, readlinkSync(path))) : join(folder, basename(path))
-}
-
-/**
- * @param {string} folder
- * @param {string} path
- */
-export function contains(folder, path) {
-  const rest = relative(folder, path)
-  return rest.split(sep)[0] !== '..' && !isAbsolute(rest)
 }
 
 /**
