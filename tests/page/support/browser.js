@@ -59,6 +59,13 @@ export class Browser {
     await this.page.getByRole('tab', { name, exact: true }).click()
   }
 
+  async switchToChinese() {
+    await this.openSettings('General')
+    await this.settings.getByRole('button', { name: 'English' }).click()
+    await this.page.getByRole('menu').getByText('中文').click()
+    await this.settings.getByText('语言', { exact: true }).waitFor()
+  }
+
   /** Flips a row's switch, and waits until the host has answered. */
   async flip(row) {
     await row.getByRole('switch').click()

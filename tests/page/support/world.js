@@ -1,6 +1,7 @@
 /** One test file's own machine: a home folder, a project, the scripted model and the real `dsh web`. */
 
 import { execFile, spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -9,6 +10,7 @@ import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import { FORMAT, Ledger } from '../../../host-plugin/bridge/runs/ledger.js'
 
 export const support = dirname(fileURLToPath(import.meta.url))
 export const repository = resolve(support, '../../..')
@@ -32,8 +34,8 @@ export class World {
   root = realpathSync(mkdtempSync(join(process.platform === 'win32' ? tmpdir() : '/var/tmp', 'baton-page-')))
   home = join(this.root, 'home')
   project = join(this.home, 'project')
-  /** The plugin's entry file. */
-  plugin = join(repository, 'host-plugin/index.js')
+  /** The rows that mount the plugin, until `setup` has linked it into the profile. */
+  #plugin = [{ id: 'dsh-baton-host', name: join(repository, 'host-plugin/index.js') }]
   /** All that Harness has printed. */
   output = ''
   env = {
@@ -71,6 +73,11 @@ export class World {
     return readFileSync(resolve(this.project, path), 'utf8')
   }
 
+  async setup() {
+    await this.baton('setup')
+    this.#plugin = []
+  }
+
   /** Starts `dsh web` with the plugin. `profile` is the user's own patch, and `overlay` is passed with `--patch`. */
   async openWindow({ profile, overlay = [] } = {}) {
     const profiles = join(this.env.DSH_HOME, 'profiles')
@@ -79,7 +86,7 @@ export class World {
     const repair = this.write(join(profiles, 'repair.mjs'), this.read(join(support, 'repair-web.js')))
     const patch = this.write(join(this.root, 'overlay.yml'), JSON.stringify([
       { id: 'workspace-controller', disabled: true },
-      { insert: [{ id: 'repair-web', name: repair }, { id: 'dsh-baton-host', name: this.plugin }] },
+      { insert: [{ id: 'repair-web', name: repair }, ...this.#plugin] },
       ...overlay,
     ]))
     const options = { cwd: this.project, env: this.env, stdio: ['ignore', 'pipe', 'pipe'] }
@@ -98,6 +105,7 @@ export class World {
     })
     const greeting = await fetch(this.url, { redirect: 'manual' })
     this.cookie = greeting.headers.getSetCookie().map(cookie => cookie.split(';')[0]).join('; ')
+    await eventually(() => this.baton('new-workspace', this.project))
   }
 
   async closeWindow() {
@@ -119,17 +127,47 @@ export class World {
     return (await this.post(route, body)).json()
   }
 
-  /** The `--json` result of a dsh-baton command. */
-  async baton(command, ...rest) {
-    const options = { cwd: this.project, env: this.env }
+  /** The `--json` result of a dsh-baton command, on the window. */
+  baton(...words) {
+    return this.#command('host', words)
+  }
+
+  /** The same, on an engine. */
+  headless(...words) {
+    return this.#command('headless', words)
+  }
+
+  async #command(backend, [command, ...rest]) {
+    const options = { cwd: this.project, env: { ...this.env, DSH_BATON_BACKEND: backend } }
     return JSON.parse((await promisify(execFile)(binary, [command, '--json', ...rest], options)).stdout)
+  }
+
+  /** Runs a task in a new session, and gives that session's id. */
+  async newSession(...options) {
+    return (await this.baton('run', ...options, 'hello')).session_id
   }
 
   /** Runs a task in a new session, and gives the request that the model received for it. */
   async nextRequest(...options) {
-    await this.baton('run', ...options, 'hello')
+    await this.newSession(...options)
     const requests = this.read(join(this.root, 'requests')).trimEnd().split('\n').map(line => JSON.parse(line))
     return requests.findLast(request => request.tools?.length)
+  }
+
+  /** Records `count` runs that finished two days ago or earlier. */
+  writeRuns(count) {
+    const ledger = new Ledger(join(this.home, '.dsh-baton'))
+    for (const folder of ['runs', 'days']) mkdirSync(join(ledger.home, folder), { recursive: true, mode: 0o700 })
+    for (let index = count - 1; index >= 0; index--) {
+      const time = Date.now() - (48 * 60 + index) * 60_000
+      ledger.create({
+        format: FORMAT, run_id: `hrun-${randomUUID()}`, session_id: `session-${randomUUID()}`, state: 'completed',
+        backend: 'headless', host: 'gone', cwd: this.project, title: `Old task ${index}`, sender: 'Claude',
+        reply: 'Done. '.repeat(500), usage: { input_tokens: 18_000, output_tokens: 900 },
+        changes: { files: [{ path: 'src/main.rs', added: 12, deleted: 3 }] },
+        sent_at: time - 42_000, active_at: time, ended_at: time,
+      })
+    }
   }
 
   async close() {

@@ -1,0 +1,60 @@
+/** The page's text rules, which need no Harness. */
+
+import assert from 'node:assert/strict'
+import { readFileSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { runInNewContext } from 'node:vm'
+import { parseHooks, withHookSwitched } from '../../host-plugin/panel/hook-file.js'
+import { redact } from '../../host-plugin/panel/redact.js'
+import { repository } from './support/world.js'
+
+test('credentials are hidden wherever people put them', () => {
+  const cases = [
+    'postgres://me:hush@db/x', 'https://me:p@hush@db/x', 'mysql://me:hush/1@db',
+    'https://h/mcp?a=1&sig=hush', 'https://h/#access_token=hush',
+    'x --api-key hush', 'x --token=hush', 'x --password "a hush"', 'x -u me:hush', 'docker run -e DB=hush',
+    'x --header "X-Team: a hush"', 'x --header X-Team:hush', 'Authorization: Bearer hush', 'x {"apiKey": "hush"}',
+    'x --env=DB=hush', 'Server=db;Password=hush;', 'x sk-hush-abcdefg', 'x ghp_hushabcdefg',
+    'https://h/s/hush0123456789abcdefgh/mcp', 'x github_pat_11hush0123456789abcdefgh_x',
+  ]
+  assert.deepEqual(cases.map(text => redact(text)).filter(text => text.includes('hush')), [])
+})
+
+test('ordinary commands stay readable', () => {
+  const cases = [
+    'npx -y @modelcontextprotocol/server-filesystem@2025.8.21 /srv/my-long-project-name-2024 --port 8080',
+    'C:\\Program Files\\nodejs\\node.exe --no-auth --verbose', 'https://mcp.example.com/v1/mcp',
+    '"$CLAUDE_PROJECT_DIR"/.claude/hooks/check.sh && echo 完成',
+  ]
+  for (const text of cases) assert.equal(redact(text), text)
+})
+
+test('any command goes off as something inert and comes back as it was spelt', () => {
+  const literals = [
+    String.raw`"a | b\nrm -rf \"$X\" %PATH% ${'`'}c${'`'}"`, String.raw`"C:\\Tools\\x.exe \u4e2d \/ 😀"`, '""',
+    '"command"', '"curl http://localhost/* // */"', '"exit 0 # switched off in Harness: %"',
+  ]
+  for (const literal of literals) {
+    const text = `{ /* ${literal.replaceAll('*', '')} */ "Stop": [{ "hooks": [{ "command": ${literal} },] }] }`
+    const hookIn = text => parseHooks('hooks.json', text).hooks[0]
+    const off = withHookSwitched(text, hookIn(text))
+    assert.match(hookIn(off).fields.command, /^exit 0 # [^|&<>;"'`$\\\n]*$/)
+    assert.deepEqual([hookIn(off).enabled, hookIn(off).command], [false, JSON.parse(literal)])
+    assert.equal(withHookSwitched(off, hookIn(off)), text)
+  }
+})
+
+test('every refusal is worded, with the same blanks in both languages', () => {
+  const source = path => readFileSync(join(repository, 'host-plugin', path), 'utf8')
+  let words
+  const loader = { load: module => words = module.factory() }
+  runInNewContext(source('browser/client.words.js'), { window: { __ModuleLoader__: loader } })
+  const blanks = text => (text.match(/\{\w+\}/g) ?? []).sort()
+  for (const key in words.en) assert.deepEqual(blanks(words.zh[key]), blanks(words.en[key]), key)
+
+  const host = readdirSync(join(repository, 'host-plugin/panel')).map(name => source(`panel/${name}`)).join('')
+  const codes = [...host.matchAll(/(?:Refusal\(|code: )'([\w-]+)'/g)].map(match => match[1])
+  assert(codes.includes('outside'))
+  assert.deepEqual(codes.filter(code => !words.en[`error.${code}`]), [])
+})
