@@ -16,7 +16,7 @@ export const support = dirname(fileURLToPath(import.meta.url))
 export const repository = resolve(support, '../../..')
 
 const harness = join(repository, 'target/harness')
-const binary = process.env.DSH_BATON_BIN ?? join(repository, 'target/debug/dsh-baton')
+const binary = resolve(process.env.DSH_BATON_BIN ?? join(repository, 'target/debug/dsh-baton'))
 
 /** Retries `check` until it stops throwing, and gives its result. */
 export async function eventually(check) {
