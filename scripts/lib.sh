@@ -7,14 +7,14 @@ harness_version=0.2.1rc2
 
 note() { printf '%s\n' "$*" >&2; }
 
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
 # need COMMAND DEBIAN_PACKAGE: installs the package if the command is missing.
 need() {
   command -v "$1" >/dev/null && return
   command -v apt-get >/dev/null || { note "Install $2, then run this again."; exit 1; }
-  local sudo=sudo
-  [ "$(id -u)" != 0 ] || sudo=
-  $sudo apt-get update -qq >&2
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >&2
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >&2
 }
 
 # Installs the pinned Harness under target/harness, and on Linux the sandbox that its shell tool needs.
@@ -22,8 +22,10 @@ need_harness() {
   [ "$(uname)" != Linux ] || need bwrap bubblewrap
   [ ! -e "target/harness/$harness_version" ] || return 0
   note "Installing DeepSeek Harness $harness_version under target/harness"
-  python3 -m venv target/harness
-  target/harness/bin/pip install --quiet --disable-pip-version-check "deepseek-harness-runtime-bin==$harness_version" >&2
+  local python=python3 programs=bin
+  [ "${OS:-}" != Windows_NT ] || python=python programs=Scripts
+  $python -m venv target/harness
+  target/harness/$programs/pip install --quiet --disable-pip-version-check "deepseek-harness-runtime-bin==$harness_version" >&2
   touch "target/harness/$harness_version"
 }
 

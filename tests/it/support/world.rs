@@ -12,6 +12,10 @@ use serde_json::Value;
 
 use super::{Succeed, model};
 
+/// What Python, Node and PowerShell need on Windows.
+pub const WINDOWS_VARIABLES: [&str; 6] =
+    ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "ProgramFiles", "PROCESSOR_ARCHITECTURE"];
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -29,9 +33,13 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        static COUNT: AtomicU32 = AtomicU32::new(0);
         // Harness's sandbox may write to /tmp, which would hide the faults that its tests look for.
-        let base = if cfg!(unix) { fs::canonicalize("/var/tmp").unwrap() } else { env::temp_dir() };
+        Self::under(&if cfg!(unix) { "/var/tmp".into() } else { env::temp_dir() })
+    }
+
+    pub fn under(base: &Path) -> Self {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let base = PathBuf::from(fs::canonicalize(base).unwrap().to_str().unwrap().trim_start_matches(r"\\?\"));
         let root = base.join(format!("baton-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)));
         let (home, project) = (root.join("home"), root.join("project"));
         let _ = fs::remove_dir_all(&root);
@@ -42,12 +50,12 @@ impl World {
         let seen = Arc::clone(&requests);
         let url = model::serve(move |request| seen.lock().unwrap().push(request.clone()));
 
-        let harness = repository().join("target/harness");
+        let harness = env::var_os("BATON_TEST_HARNESS").map_or_else(|| repository().join("target").join("harness"), PathBuf::from);
         assert!(harness.exists(), "Harness is not installed; run scripts/test once");
-        let env = BTreeMap::from([
+        let mut env = BTreeMap::from([
             ("PATH", env::var_os("PATH").unwrap()),
             ("HOME", home.clone().into()),
-            ("DSH_BIN", harness.join("bin/dsh").into()),
+            ("DSH_BIN", harness.join(if cfg!(windows) { r"Scripts\dsh.exe" } else { "bin/dsh" }).into()),
             ("DSH_HOME", home.join(".dsh").into()),
             ("DSH_TELEMETRY_DISABLED", "1".into()),
             ("DSH_BATON_IDLE_S", "120".into()),
@@ -57,6 +65,12 @@ impl World {
             ("PKG_NATIVE_CACHE_PATH", harness.join("cache").into()),
             ("NODE_COMPILE_CACHE", harness.join("cache/node").into()),
         ]);
+        if cfg!(windows) {
+            env.extend(WINDOWS_VARIABLES.iter().filter_map(|name| Some((*name, env::var_os(name)?))));
+            let temp = root.join("temp");
+            fs::create_dir(&temp).unwrap();
+            env.extend([("USERPROFILE", home.clone().into()), ("TEMP", temp.clone().into()), ("TMP", temp.into())]);
+        }
         Self { root, home, project, env, requests }
     }
 
