@@ -20,9 +20,11 @@ export function pathVariable(name) {
 /** Finds the home, and makes it and its folders owner-only. */
 export function openHome() {
   // A desktop app does not get the shell's variables, but an installed plugin lies in `<home>/app/host`.
-  const above = fileURLToPath(new URL('../../..', import.meta.url))
-  const installed = join(above, 'app', 'host', 'bridge', 'home.js') === fileURLToPath(import.meta.url)
-  const home = pathVariable('DSH_BATON_HOME') ?? (installed ? resolve(above) : join(homedir(), '.dsh-baton'))
+  const here = resolve(fileURLToPath(new URL('..', import.meta.url)))
+  // On a drive that cannot hold a link, `setup` gives the profile a copy that names its original.
+  const plugin = readJson(join(here, 'copy-of.json')) ?? here
+  const above = resolve(plugin, '..', '..')
+  const home = pathVariable('DSH_BATON_HOME') ?? (join(above, 'app', 'host') === plugin ? above : join(homedir(), '.dsh-baton'))
   for (const folder of FOLDERS) mkdirSync(join(home, folder), { recursive: true, mode: 0o700 })
   chmodSync(home, 0o700)
   return realpathSync.native(home)

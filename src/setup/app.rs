@@ -33,8 +33,7 @@ pub fn program_is_current(settings: &Settings) -> Result<bool> {
 
 /// Whether the installed plugin is the one in this program.
 pub fn plugin_is_current(settings: &Settings) -> bool {
-    let plugin = plugin(settings);
-    embedded::under("host-plugin").all(|(name, content)| fs::read(plugin.join(name)).is_ok_and(|now| now == content))
+    embedded::is_unpacked("host-plugin", &plugin(settings))
 }
 
 pub fn install(settings: &Settings) -> Result<()> {

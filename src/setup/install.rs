@@ -83,7 +83,7 @@ impl Setup<'_> {
             return Ok(Some(Step::new(WEB, Status::Unchanged, detail)));
         }
         let list = |manifest: &mut _| profile::list(manifest, &plugin);
-        let is_linked = web.links_to(&plugin);
+        let is_linked = web.has_current_link(&plugin);
         web.manifest.plan(list)?;
         // The link comes first: an open window loads the plugin as soon as the manifest lists it.
         if !is_linked {

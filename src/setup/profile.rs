@@ -1,6 +1,7 @@
 //! A Harness profile, as far as plugins go: `package.json` lists each one, and `node_modules` links to it.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,10 +10,13 @@ use super::config::{Config, Lock, Object, Outcome, add_to_list, object_at, value
 use crate::error::{Context, Result};
 use crate::settings::Settings;
 use crate::sys::{self, install};
-use crate::{files, ids, text};
+use crate::{embedded, files, ids, text};
 
 pub const PLUGIN: &str = "dsh-baton-host";
 pub const OLD_PLUGIN: &str = "dsh-bridge-host";
+
+/// On a drive that cannot hold a link, a copy stands in for it, with the link's target in a file of this name.
+const COPY_OF: &str = "copy-of.json";
 
 pub struct Profile {
     pub name: String,
@@ -56,15 +60,23 @@ impl Profile {
 
     /// Whether Harness will load our plugin from `plugin`.
     pub fn loads(&self, plugin: &Path) -> bool {
-        self.bundles().iter().any(|bundle| bundle == PLUGIN) && self.links_to(plugin)
+        self.bundles().iter().any(|bundle| bundle == PLUGIN) && self.has_current_link(plugin)
+    }
+
+    /// Whether it links to `plugin`, and not by a copy that is out of date.
+    pub fn has_current_link(&self, plugin: &Path) -> bool {
+        let link = self.link(PLUGIN);
+        self.links_to(plugin) && (original_of(&link).is_none() || embedded::is_unpacked("host-plugin", &link))
     }
 
     pub fn link(&self, package: &str) -> PathBuf {
         self.folder.join("node_modules").join(package)
     }
 
-    pub fn links_to(&self, plugin: &Path) -> bool {
-        sys::real_path(&self.link(PLUGIN)).is_ok_and(|target| sys::real_path(plugin).is_ok_and(|real| real == target))
+    fn links_to(&self, plugin: &Path) -> bool {
+        let link = self.link(PLUGIN);
+        let target = sys::real_path(&original_of(&link).unwrap_or(link));
+        target.is_ok_and(|target| sys::real_path(plugin).is_ok_and(|real| real == target))
     }
 
     /// Whether our plugin is listed as a copy other than `plugin`, such as a developer's checkout.
@@ -75,7 +87,7 @@ impl Profile {
     /// Links to our plugins that the manifest does not list: pnpm leaves them behind.
     pub fn dead_links(&self) -> Vec<PathBuf> {
         let unlisted = [PLUGIN, OLD_PLUGIN].into_iter().filter(|package| !self.lists(package));
-        unlisted.map(|package| self.link(package)).filter(|link| link.is_symlink()).collect()
+        unlisted.map(|package| self.link(package)).filter(|link| is_link(link)).collect()
     }
 
     pub fn how_to_uninstall(&self, package: &str) -> String {
@@ -89,19 +101,38 @@ impl Profile {
 
     pub fn make_link(&self, plugin: &Path) -> Result<()> {
         let link = self.link(PLUGIN);
-        if link.is_symlink() {
+        if is_link(&link) {
             remove_link(&link)?;
         } else if link.exists() {
             let aside = link.with_file_name(format!(".{PLUGIN}-{}.bak-dsh-baton", ids::random(4)));
             fs::rename(&link, aside).cannot("move", &link)?;
         }
         files::create_private_dir(&self.folder.join("node_modules"))?;
-        install::link_folder(plugin, &link).cannot("create", &link)
+        match install::link_folder(plugin, &link) {
+            Err(cause) if cause.kind() == ErrorKind::Unsupported => {
+                files::write_private(
+                    &link.join(COPY_OF),
+                    Value::from(plugin.to_string_lossy()).to_string().as_bytes(),
+                )?;
+                embedded::unpack("host-plugin", &link)
+            }
+            outcome => outcome.cannot("create", &link),
+        }
     }
 }
 
+/// Whether `path` is a link, or a copy that stands in for one.
+pub fn is_link(path: &Path) -> bool {
+    path.is_symlink() || original_of(path).is_some()
+}
+
 pub fn remove_link(link: &Path) -> Result<()> {
-    install::unlink_folder(link).cannot("remove", link)
+    // It removes a link or a junction without following it.
+    fs::remove_dir_all(link).cannot("remove", link)
+}
+
+fn original_of(copy: &Path) -> Option<PathBuf> {
+    serde_json::from_slice(&fs::read(copy.join(COPY_OF)).ok()?).ok()
 }
 
 /// Makes the edits to a manifest that `dsh plugin add` would.

@@ -64,7 +64,7 @@ impl Setup<'_> {
                 },
             )?;
             let link = profile.link(PLUGIN);
-            self.act(|| if link.is_symlink() { profile::remove_link(&link) } else { Ok(()) })?;
+            self.act(|| if profile::is_link(&link) { profile::remove_link(&link) } else { Ok(()) })?;
             self.act(|| profile.manifest.tidy())?;
             let detail = profile.manifest.path.display().to_string();
             return Ok(Some(Step::new(subject, Status::Changed, detail).with_edits(&edit)));

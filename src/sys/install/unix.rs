@@ -60,10 +60,6 @@ pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
     symlink(target, link)
 }
 
-pub fn unlink_folder(link: &Path) -> io::Result<()> {
-    fs::remove_file(link)
-}
-
 /// Frees `program`'s name for a new file, though it may be running. Here a rename over it does that.
 pub fn vacate(_program: &Path, _aside: &Path) -> io::Result<()> {
     Ok(())

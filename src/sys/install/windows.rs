@@ -7,6 +7,7 @@ use std::os::windows::io::AsRawHandle;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io, iter, ptr};
 
+use windows_sys::Win32::Foundation::{ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED};
 use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT};
 use windows_sys::Win32::System::IO::DeviceIoControl;
 use windows_sys::Win32::System::Registry::{
@@ -14,7 +15,7 @@ use windows_sys::Win32::System::Registry::{
     RegOpenKeyExW,
 };
 
-use crate::sys::windows::{checked, wide};
+use crate::sys::windows::{checked, code_of, wide};
 
 /// `PATH` is usually spelt `Path`.
 pub const VARIABLES_IGNORE_CASE: bool = true;
@@ -71,14 +72,17 @@ pub fn clipboard_bytes(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
-/// Makes a junction, as pnpm does: a symbolic link takes administrator rights.
+/// Makes a junction, as pnpm does: a symbolic link takes administrator rights. The error is `Unsupported` on a drive
+/// that has no junctions, as with exFAT.
 pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
     fs::create_dir(link)?;
-    set_mount_point(link, &path::absolute(target)?).inspect_err(|_| drop(fs::remove_dir(link)))
-}
-
-pub fn unlink_folder(link: &Path) -> io::Result<()> {
-    fs::remove_dir(link)
+    set_mount_point(link, &path::absolute(target)?).map_err(|error| {
+        let _ = fs::remove_dir(link);
+        match code_of(&error) {
+            ERROR_INVALID_FUNCTION | ERROR_NOT_SUPPORTED => io::ErrorKind::Unsupported.into(),
+            _ => error,
+        }
+    })
 }
 
 /// Frees `program`'s name for a new file. A running program can be renamed, though not replaced or deleted.

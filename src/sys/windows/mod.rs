@@ -7,7 +7,7 @@ mod stream;
 mod terminal;
 mod tree;
 
-pub(super) use calls::{checked, wide};
+pub(super) use calls::{checked, code_of, wide};
 pub use files::*;
 pub use paths::*;
 pub use stream::*;
