@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::install::assert_row;
-use crate::support::{Running, Succeed, World, assert_contains, until};
+use crate::support::{Succeed, World, assert_contains};
 
 #[track_caller]
 fn doctor(world: &World, code: i32) -> Value {
@@ -12,24 +12,12 @@ fn doctor(world: &World, code: i32) -> Value {
     report
 }
 
-/// `dsh web`, with whatever `setup` linked into its profile. As in the desktop app, only the plugin's own place tells it
-/// where its home is.
-fn open_window(world: &World) -> Running {
-    let mut command = world.command(&world.env["DSH_BIN"]);
-    let window = Running::start(command.env_remove("DSH_BATON_HOME").args(["web", "--no-open", "--port", "0"]));
-    let is_window =
-        |entry: std::fs::DirEntry| std::fs::read_to_string(entry.path()).is_ok_and(|card| card.contains("\"window\""));
-    let cards = world.baton_home().join("hosts");
-    until("the window has its card", || std::fs::read_dir(&cards).into_iter().flatten().flatten().any(is_window));
-    window
-}
-
 #[test]
 fn after_setup_all_is_well_and_the_window_takes_tasks() {
     let mut world = World::new();
     let home = world.home.join("elsewhere");
     world.set("DSH_BATON_HOME", &home).json(&["setup", "--client", "codex"]);
-    let _window = open_window(&world);
+    let _window = world.open_web();
 
     let report = doctor(&world, 0);
     let found = [
@@ -74,7 +62,7 @@ fn a_harness_that_lacks_a_service_still_boots_and_doctor_names_it() {
     let world = World::new();
     world.json(&["setup"]);
     world.write(world.profile("web").join("cordis.patch.yml"), "- {id: session-title, disabled: true}\n");
-    let mut window = open_window(&world);
+    let mut window = world.open_web();
     assert_row(&doctor(&world, 1), "Window", "failed", "sessionTitle");
     assert!(!window.has_ended());
 }
@@ -89,7 +77,7 @@ fn an_old_plugin_under_a_new_program_is_named() {
         world.write(&path, world.read(&path).replace(old, new));
     };
     edit("package.json", env!("CARGO_PKG_VERSION"), "0.3.9");
-    let window = open_window(&world);
+    let window = world.open_web();
     let report = doctor(&world, 0);
     assert_row(&report, "Window's plugin", "warning", "is 0.3.9");
     assert_row(&report, "dsh-baton", "warning", "run `dsh-baton setup`");
@@ -97,7 +85,7 @@ fn an_old_plugin_under_a_new_program_is_named() {
     assert_row(&doctor(&world, 0), "Window", "ok", "none is open");
 
     edit("bridge/socket/cards.js", "const PROTOCOL = ", "const PROTOCOL = 1000 + ");
-    let _window = open_window(&world);
+    let _window = world.open_web();
     assert_row(&doctor(&world, 1), "Window", "failed", "0.3.9, which dsh-baton");
 }
 

@@ -2,7 +2,10 @@
 
 mod clients;
 mod doctor;
+mod hung;
 mod package;
 mod setup;
 mod setup_files;
 mod support;
+#[cfg(unix)]
+mod unix_socket;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::World;
+use super::{Running, World, until};
 
 impl World {
     /// A machine with no Harness and nothing on `PATH`.
@@ -29,6 +29,15 @@ impl World {
 
     pub fn profile(&self, name: &str) -> PathBuf {
         Path::new(&self.env["DSH_HOME"]).join("profiles").join(name)
+    }
+
+    /// `dsh web`, with whatever `setup` linked into its profile. As in the desktop app, only the plugin's own place
+    /// tells it where its home is.
+    pub fn open_web(&self) -> Running {
+        let mut command = self.command(&self.env["DSH_BIN"]);
+        let window = Running::start(command.env_remove("DSH_BATON_HOME").args(["web", "--no-open", "--port", "0"]));
+        until("the window has its card", || self.cards().iter().any(|card| card["kind"] == "window"));
+        window
     }
 
     /// Where desktop apps keep their settings.

@@ -101,6 +101,10 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
+        // On Windows a launcher stays in front of its program, and killing it alone would leave that running.
+        if cfg!(windows) && !self.has_ended() {
+            let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &self.child.id().to_string()]).output();
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

@@ -50,7 +50,8 @@ impl World {
         let seen = Arc::clone(&requests);
         let url = model::serve(move |request| seen.lock().unwrap().push(request.clone()));
 
-        let harness = env::var_os("BATON_TEST_HARNESS").map_or_else(|| repository().join("target").join("harness"), PathBuf::from);
+        let harness = env::var_os("BATON_TEST_HARNESS")
+            .map_or_else(|| repository().join("target").join("harness"), PathBuf::from);
         assert!(harness.exists(), "Harness is not installed; run scripts/test once");
         let mut env = BTreeMap::from([
             ("PATH", env::var_os("PATH").unwrap()),
@@ -115,6 +116,24 @@ impl World {
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         let path = self.project.join(path);
         fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    }
+
+    pub fn cards(&self) -> Vec<Value> {
+        let files = fs::read_dir(self.baton_home().join("hosts")).into_iter().flatten().flatten();
+        let cards = files.map(|entry| entry.path()).filter(|file| file.extension().is_some_and(|kind| kind == "json"));
+        cards.filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).collect()
+    }
+
+    /// A message whose run goes on until the file `release` is in the project.
+    pub fn held_message(&self) -> String {
+        format!("@until {}\n@say released", self.project.join("release").display())
+    }
+
+    /// Sends such a message, and gives its run's id once the model has it.
+    pub fn hold_a_run(&self) -> String {
+        let id = self.baton(&["send", &self.held_message()]).succeed();
+        super::until("the model has the message", || !self.requests().is_empty());
+        id
     }
 
     /// What the model has been sent for turns, oldest first. Requests for titles are left out.
