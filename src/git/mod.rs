@@ -15,7 +15,6 @@ mod tests;
 mod worktree;
 mod worktree_repository;
 
-pub use changes::{Changes, FileChange, Snapshot, changes_since, snapshot};
+pub use changes::{FileChange, changes_since, snapshot};
 pub use patch::patch_for_path;
-pub use repository::is_tracked_folder;
 pub use worktree::Worktree;

@@ -25,11 +25,6 @@ pub struct Repository {
     pub common_dir: PathBuf,
 }
 
-/// Whether the folder lies in a git working tree. Starts no process.
-pub fn is_tracked_folder(folder: &Path) -> bool {
-    sys::real_path(folder).is_ok_and(|folder| Repository::holding(&folder).is_some())
-}
-
 impl Repository {
     /// The innermost repository whose working tree holds `folder`, a real path.
     pub fn holding(folder: &Path) -> Option<Self> {

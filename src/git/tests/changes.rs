@@ -189,11 +189,11 @@ fn a_rename_that_only_changes_case_is_seen_and_merged() {
 }
 
 #[test]
-fn only_working_trees_are_tracked_folders() {
+fn only_working_trees_have_snapshots() {
     let scratch = Scratch::new("mkdir -p ../plain/.git");
     for (folder, tracked) in [("repo", true), ("repo/sub", true), ("repo/.git", false), ("plain", false), ("no", false)]
     {
-        assert_eq!(is_tracked_folder(&scratch.home.join(folder)), tracked, "{folder}");
+        assert_eq!(snapshot(&scratch.settings, &scratch.home.join(folder)).is_ok(), tracked, "{folder}");
     }
     assert_eq!(snapshot(&scratch.settings, &scratch.home).unwrap_err().code, "usage");
 }
