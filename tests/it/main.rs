@@ -9,3 +9,11 @@ mod setup_files;
 mod support;
 #[cfg(unix)]
 mod unix_socket;
+
+mod cli;
+mod mcp_protocol;
+mod records;
+
+/// These script Harness's `bash` tool, send signals, or open a Unix socket.
+#[cfg(unix)]
+mod live;

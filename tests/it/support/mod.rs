@@ -2,9 +2,14 @@
 
 pub mod clients;
 pub mod install;
+pub mod mcp;
 #[path = "../../scripted-model/model.rs"]
 mod model;
 mod process;
+#[cfg(unix)]
+pub mod script;
+#[cfg(unix)]
+pub mod stage;
 mod world;
 
 use std::thread;
@@ -39,4 +44,14 @@ pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
 pub fn assert_contains(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "{part:?} is not in:\n{text:.4000}");
+}
+
+/// The same pseudo-random numbers for the same seed.
+pub struct Seeded(pub u64);
+
+impl Seeded {
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % limit
+    }
 }

@@ -1,0 +1,180 @@
+//! The engine's rules, and its credentials.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use super::*;
+
+fn is_alive(pid: &Value) -> bool {
+    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).finish().stdout;
+    !state.trim().is_empty() && !state.trim().starts_with('Z')
+}
+
+#[test]
+fn each_caller_has_its_own_environment_and_no_secret_reaches_the_disk() {
+    let mut stage = Stage::with_engine();
+    stage.env.remove("NODE_COMPILE_CACHE");
+    stage.set("DEEPSEEK_API_KEY", "sk-very-secret");
+    let show = bash("echo \"$FLAVOUR|$NODE_COMPILE_CACHE|$CLAUDE_CODE_MESSAGING_SOCKET|$DSH_BATON_ENGINE|$TMUX_PANE\"")
+        + "@result";
+    let run = |flavour: &str, pane: &str, options: &[&str]| {
+        let mut command = stage.baton(&[&["run", "--json", &show], options].concat());
+        command
+            .envs([("FLAVOUR", flavour), ("TMUX_PANE", pane), ("CLAUDE_CODE_MESSAGING_SOCKET", pane)])
+            .finish()
+            .exits(0)
+            .json()
+    };
+    let first = run("mint", "%1", &[]);
+    assert_eq!(first["reply"], "mint||||\n");
+    // Straight after the first run, while its engine may still be letting go of the session.
+    assert_eq!(run("lime", "%1", &["--session", &Sent::from(&first).session])["reply"], "lime||||\n");
+    assert_eq!(run("mint", "%2", &[])["reply"], "mint||||\n");
+    assert_eq!(stage.cards().len(), 2);
+    stage.command("grep").args(["-rlF", "sk-very-secret"]).arg(&stage.home).finish().exits(1);
+}
+
+#[test]
+fn callers_that_race_share_one_engine_which_holds_nothing_of_theirs_and_leaves_when_idle() {
+    let mut stage = Stage::with_engine();
+    stage.set("DSH_BATON_IDLE_S", "2");
+    let keeper = stage.hold("keep");
+    // Descriptor 3 is one more copy of the pipe, which `finish` waits for everybody to close.
+    let start = |place| {
+        let folder = stage.write(format!("{place}/.env"), "EDITOR=refused-by-harness\n").parent().unwrap().to_owned();
+        let mut command = stage.command("sh");
+        Running::start(
+            command
+                .args(["-c", "exec \"$0\" send \"$1\" 3>&1", env!("CARGO_BIN_EXE_dsh-baton"), &keeper])
+                .current_dir(folder),
+        )
+    };
+    let senders: Vec<_> = (0..5).map(start).collect();
+    let ids: String = senders.into_iter().map(|mut sender| sender.finish().exits(0).stdout).collect();
+    let card = stage.card();
+    assert_eq!(stage.json(&["stop"])["busy"][0]["pid"], card["pid"]);
+
+    stage.open("keep");
+    Running::start(&mut stage.baton(&["wait"])).write(&ids).finish().exits(0);
+    (0..5).for_each(|place| fs::remove_dir_all(stage.project.join(place.to_string())).unwrap());
+    until("the engine has left", || !is_alive(&card["pid"]));
+    assert_eq!(fs::read_dir(stage.baton_home().join("hosts")).unwrap().count(), 0);
+    assert!(!stage.baton_home().join("engines").join(card["id"].as_str().unwrap()).exists());
+    assert_eq!(stage.json(&["status", ids.lines().next().unwrap()])["state"], "completed");
+    assert!(stage.cards().is_empty(), "a final run is read with no Harness");
+}
+
+#[test]
+fn a_send_that_races_an_idle_exit_runs_once() {
+    let mut stage = Stage::with_engine();
+    stage.set("DSH_BATON_IDLE_S", "0");
+    let first = Sent::from(&stage.run(&[], "turn 0"));
+    for turn in 1..4 {
+        assert_eq!(
+            stage.run(&["--session", &first.session], &format!("turn {turn}"))["reply"],
+            format!("echo: turn {turn}")
+        );
+    }
+    assert_eq!(stage.requests().len(), 4);
+}
+
+#[test]
+fn parked_runs_are_interrupted_when_the_engine_idles_out_and_stop_can_force_a_busy_one() {
+    let mut stage = Stage::with_engine();
+    stage.set("DSH_BATON_IDLE_S", "1");
+    let first = stage.send(&stage.hold("never"));
+    let parked = stage.send_to(&first, "@say parked");
+    stage.json(&["cancel", &first.id]);
+    stage.reaches(&parked, "interrupted");
+
+    let busy = stage.send_to(&first, &stage.hold("never"));
+    let pid = stage.json(&["stop", "--force"])["stopped"][0].clone();
+    until("the engine has exited", || !is_alive(&pid));
+    assert_eq!(stage.status(&busy)["state"], "interrupted");
+    assert!(!stage.model_saw("@say parked"));
+}
+
+#[test]
+fn an_engine_follows_the_windows_settings_and_loads_our_row_once() {
+    let mut stage = Stage::with_engine();
+    stage.run(&[], "with no settings");
+    assert!(stage.requests()[0].get("dsh_session_log").is_some());
+
+    let plugin = crate::support::repository().join("host-plugin/index.js");
+    let settings = json!([
+        {"id": "agent-default-model", "config": {"provider": "deepseek-official", "model": "deepseek-v4-pro"}},
+        {"id": "session-log-deepseek", "disabled": true},
+        {"id": "webserver", "disabled": false},
+        {"insert": [{"id": "dsh-baton-host", "name": plugin}]},
+    ]);
+    stage.write(stage.home.join(".dsh/profiles/web/cordis.patch.yml"), settings.to_string());
+    stage.json(&["stop"]);
+    assert_eq!(stage.run(&[], "with settings")["model"], "deepseek-v4-pro");
+    assert!(stage.requests()[1].get("dsh_session_log").is_none() && stage.card()["kind"] == "engine");
+
+    let more = stage.write("../more.yml", "\u{feff}# mine\r\n- id: agent-default-model\r\n  config: {provider: deepseek-official, model: deepseek-flash}\r\n");
+    stage.set("DSH_BATON_PATCHES", more);
+    assert_eq!(stage.run(&[], "with a patch")["model"], "deepseek-flash");
+    assert!(!stage.home.join(".dsh/storages/workspace.json").exists());
+}
+
+#[test]
+fn an_engine_leaves_the_users_schedules_to_the_window() {
+    let mut stage = Stage::with_window();
+    let reminder = json!({"prompt": "@say the reminder fired", "title": "Reminder", "after_seconds": 3});
+    let session = Sent::from(&stage.run(&[], &script::tool("schedule_create", reminder))).session;
+    stage.window = None;
+    let fired = |stage: &Stage| stage.json(&["read", &session])["total"] != 3 || stage.requests().len() > 4;
+    stage.run(&[], &bash("sleep 4"));
+    assert!(!fired(&stage));
+    stage.open_window();
+    until("the window has run it", || fired(&stage));
+}
+
+#[test]
+fn a_boot_that_fails_is_reported_in_harnesss_own_words() {
+    let mut stage = Stage::with_engine();
+    let patch = stage.write("../bad.yml", "- id: [unclosed\n");
+    stage.set("DSH_BATON_PATCHES", &patch);
+    assert_contains(stage.refused(&["run", "hi"], 7, "unavailable"), "bad.yml");
+    fs::remove_file(patch).unwrap();
+    assert_contains(stage.refused(&["run", "hi"], 2, "usage"), "DSH_BATON_PATCHES");
+    assert_eq!(stage.json(&["runs"])["runs"], json!([]));
+}
+
+/// Stores a made-up sign-in, for an account service that is the scripted model.
+fn sign_in(stage: &Stage) {
+    let origin = stage.env["DEEPSEEK_BASE_URL"].to_str().unwrap();
+    let service = json!([{"id": "deepseek-account", "config": {"platformOrigin": origin, "inferenceOrigin": origin, "allowLoopbackHttp": true}}]);
+    stage.write(stage.home.join(".dsh/cordis.patch.yml"), service.to_string());
+    let grant = json!({"kind": "grant", "payload": {"version": 1, "token": "the-sign-in", "issuer": origin}});
+    let file = stage.home.join(".dsh/.credentials.yaml");
+    stage.write(&file, json!({"version": 1, "records": {"deepseek-account-platform/default": grant}}).to_string());
+    fs::set_permissions(Path::new(&file), fs::Permissions::from_mode(0o600)).unwrap();
+}
+
+#[test]
+fn credentials_are_whichever_exist_unless_a_variable_says() {
+    let mut stage = Stage::with_engine();
+    let used = |stage: &Stage, options: &[&str]| {
+        let run = Sent::from(&stage.run(options, "hi"));
+        let headers = stage.requests().last().unwrap()["headers"].to_string();
+        (["the-key", "the-sign-in"].into_iter().find(|secret| headers.contains(secret)).unwrap(), run)
+    };
+    stage.env.remove("DEEPSEEK_API_KEY");
+    assert_contains(stage.refused(&["run", "hi"], 7, "no_credentials"), "DEEPSEEK_API_KEY");
+    assert_eq!((&stage.json(&["sessions"])["sessions"], &stage.json(&["runs"])["runs"]), (&json!([]), &json!([])));
+    stage.set("DEEPSEEK_API_KEY", "the-key").set("DSH_BATON_ACCOUNT", "1");
+    assert_contains(stage.refused(&["run", "hi"], 7, "no_credentials"), "DSH_BATON_ACCOUNT");
+
+    sign_in(&stage);
+    assert_eq!(used(&stage, &[]).0, "the-sign-in");
+    stage.env.remove("DSH_BATON_ACCOUNT");
+    let (secret, begun_with_key) = used(&stage, &[]);
+    assert_eq!(secret, "the-key");
+    stage.env.remove("DEEPSEEK_API_KEY");
+    assert_eq!(used(&stage, &[]).0, "the-sign-in");
+    assert_eq!(used(&stage, &["--session", &begun_with_key.session]).0, "the-sign-in");
+    stage.set("DSH_BATON_ACCOUNT", "0");
+    stage.refused(&["run", "hi"], 7, "no_credentials");
+}

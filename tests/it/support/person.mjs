@@ -1,0 +1,41 @@
+// A plugin that does what a person does on Harness's page, through the services that the page calls.
+// Each connection to $PERSON_SOCKET carries one line, [action, ...arguments], and gets one back.
+
+import { randomUUID } from 'node:crypto'
+import { rmSync } from 'node:fs'
+import { createServer } from 'node:net'
+import { createInterface } from 'node:readline'
+
+export const inject = ['sessionController', 'workspaceRegistry', 'loader']
+
+export function apply(ctx) {
+  const sessions = ctx.sessionController
+  const text = text => [{ type: 'text', text }]
+  const plugin = () => [...ctx.loader.entries()].find(entry => entry.options.id === 'dsh-baton-host')
+  const actions = {
+    type: (sessionId, mode, message) =>
+      sessions.prompt({ requestId: randomUUID(), sessionId, mode, content: text(message) }, new AbortController().signal),
+    queue: (sessionId, itemId, kind, message) =>
+      sessions.updateQueue({ sessionId, itemId, action: { kind, content: message && text(message) } }),
+    stop: sessionId => sessions.cancel({ sessionId }),
+    archive: sessionId => ctx.workspaceRegistry.archiveSession(sessionId),
+    blank: cwd => sessions.create({ cwd }),
+    sidebar: () => ctx.workspaceRegistry.list().map(({ path, sessionIds }) => ({ path, sessionIds })),
+    defaultModel: () => ctx.get('agentDefaultModel').currentSelection(),
+    reload: () => plugin().fiber.restart().then(() => {}),
+    unload: () => plugin().fiber.dispose(),
+  }
+
+  const server = createServer(socket => {
+    createInterface({ input: socket }).once('line', async line => {
+      const [action, ...args] = JSON.parse(line)
+      const answer = await (async () => ({ result: (await actions[action](...args)) ?? null }))().catch(error => ({ error: String(error) }))
+      socket.end(`${JSON.stringify(answer)}\n`)
+    })
+  })
+  ctx.effect(() => {
+    rmSync(process.env.PERSON_SOCKET, { force: true })
+    server.listen(process.env.PERSON_SOCKET)
+    return () => server.close()
+  })
+}
