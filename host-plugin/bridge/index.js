@@ -133,6 +133,7 @@ export class Bridge {
   /** Called whenever work has come or gone. */
   reconsider() {
     if (this.closed) return
+    this.desk.tidy()
     this.engine?.setBusy(this.busy)
     if (!this.plugins && !this.#calls && !this.desk.unfinished.length) this.close()
   }
@@ -166,6 +167,7 @@ export class Bridge {
     return (this.closed ??= (async () => {
       for (const stop of this.#stops) stop()
       await Promise.all([...this.desk.lanes.values()].map(lane => this.desk.interrupt(lane)))
+      this.desk.tidy()
       for (const server of this.#servers) server.close()
       for (const end of this.#connections) end()
       this.#withdrawCard()

@@ -50,8 +50,11 @@ pub fn findings(run: &Run) -> Vec<String> {
         } else {
             format!("changed: {}", files(&changes.files))
         };
-        let limit =
-            if changes.note.is_empty() { "edits outside git's sight".into() } else { one_line(&changes.note, 300) };
+        let limit = if changes.note.is_empty() {
+            "git does not see all of this folder".into()
+        } else {
+            one_line(&changes.note, 300)
+        };
         lines.push(if changes.partial { format!("{files} (may be incomplete: {limit})") } else { files });
         if !changes.shared_with.is_empty() {
             lines.push(format!(

@@ -106,7 +106,8 @@ fn pending_steps(messages: &Value) -> (Vec<Step>, String) {
     while calls > 0 && !steps.is_empty() {
         calls -= i32::from(steps.remove(0).0 == "tool");
     }
-    if steps.is_empty() {
+    // Harness takes a response with no content for a failure.
+    if steps.iter().all(|(verb, _)| verb == "sleep" || verb == "until") {
         steps.push(step("say done"));
     }
     (steps, result)

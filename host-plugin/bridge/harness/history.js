@@ -9,6 +9,8 @@ import { clip, textOf } from '../text.js'
 import { observe } from './sessions.js'
 import { liveJobs } from './stop.js'
 
+const SETTLED_MS = 2000
+
 /** @typedef {{ title?: string, blank: boolean }} Summary */
 
 /** What reading a whole log gave, by session id, for as long as the log is unchanged. @type {Map<string, Summary & { changed: number }>} */
@@ -122,17 +124,19 @@ export const queueOf = ({ inbox }) =>
  * @returns {Promise<Summary>}
  */
 async function summaryOf({ harness, dshHome }, { id }, changed) {
+  const isLive = Boolean(harness.agents.get(id))
   const known = summaries.get(id)
-  if (known?.changed === changed) return known
+  if (!isLive && known?.changed === changed) return known
   // The window's own cache, read as a file because an engine does not load it, and another Harness may have outdated it.
   const cache = join(dshHome, 'storages', 'session_projcache', 'sessions', `${id}.json`)
-  const rows = changedAt(cache) >= changed ? readJson(cache)?.record?.rows : undefined
+  const rows = !isLive && changedAt(cache) > changed ? readJson(cache)?.record?.rows : undefined
   if (rows?.title?.val) return { title: rows.title.val, blank: rows.sessionListMetadata?.val.blank ?? false }
   // A session that cannot be read cannot be continued either.
   const seen = await observe(harness, id).catch(() => undefined)
   seen?.[Symbol.dispose]()
   const values = seen?.projections?.values
   const summary = { title: values?.title ?? undefined, blank: values?.sessionListMetadata?.blank ?? !seen, changed }
-  summaries.set(id, summary)
+  // File times are coarse, so a log that has only just changed could change again and keep its time.
+  if (Date.now() - changed > SETTLED_MS) summaries.set(id, summary)
   return summary
 }

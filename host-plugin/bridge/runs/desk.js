@@ -48,6 +48,14 @@ export class Desk {
     return lane
   }
 
+  /** Tries again to write the records that lag, and forgets the final runs that are safe on disk. */
+  tidy() {
+    for (const run of this.runs.values()) {
+      if (!run.saved) run.save()
+      if (run.saved && isFinal(run.record)) this.runs.delete(run.id)
+    }
+  }
+
   /**
    * A run as it is now, whichever Harness has it.
    * @param {string} runId
@@ -129,10 +137,7 @@ export class Desk {
   #openLane(agent) {
     /** @type {Lane} */
     const lane = new Lane(agent, {
-      ended: run => {
-        if (run.saved) this.runs.delete(run.id)
-        this.bridge.reconsider()
-      },
+      ended: () => this.bridge.reconsider(),
       reviewed: () => {
         // After the replies have left, so that letting go of the session does not delay them.
         if (lane.done) lane.ending.then(() => setImmediate(() => this.#closeLane(lane)))

@@ -13,6 +13,9 @@ import { messageOf } from '../errors.js'
 import { Edits } from './edits.js'
 import { enterFolder } from './writers.js'
 
+/** A task can leave a FIFO where git expects a file, and must not hold its run up for ever with it. */
+const GIT_LIMIT_MS = 5 * 60 * 1000
+
 /**
  * @typedef {object} Scene
  * @property {string} home
@@ -86,7 +89,7 @@ export class Evidence {
   /** @param {string[]} args */
   async #git(...args) {
     const { binary = '', home } = this.scene
-    const options = { env: { ...process.env, DSH_BATON_HOME: home }, cwd: home, maxBuffer: Infinity, windowsHide: true }
+    const options = { env: { ...process.env, DSH_BATON_HOME: home }, cwd: home, maxBuffer: Infinity, timeout: GIT_LIMIT_MS, windowsHide: true }
     return (await promisify(execFile)(binary, ['evidence', ...args], options)).stdout
   }
 }

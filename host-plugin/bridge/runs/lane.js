@@ -16,7 +16,7 @@ export class Lane {
 
   /**
    * @param {Agent} agent
-   * @param {{ ended: (run: Run) => void, reviewed: () => void }} hooks
+   * @param {{ ended: () => void, reviewed: () => void }} hooks
    */
   constructor(agent, hooks) {
     this.agent = agent
@@ -81,7 +81,7 @@ export class Lane {
     const changes = this.tracker.hasStarted(run) ? run.terms.evidence.collect() : undefined
     const ended = Promise.resolve(changes).then(changes => {
       run.end(outcome, { changes, jobs_left: jobsLeft })
-      this.hooks.ended(run)
+      this.hooks.ended()
     })
     this.ending = Promise.all([this.ending, ended]).then(() => {})
   }

@@ -143,18 +143,23 @@ export class Run {
     ;(this.record.denied ??= []).push(refusal)
   }
 
+  /** A full disk must not cost the reply, which is served from memory until a later try succeeds. */
+  save() {
+    try {
+      this.ledger.save(this.record)
+      this.saved = true
+    } catch {
+      this.saved = false
+    }
+  }
+
   /** @param {Partial<RunRecord>} fields */
   #change(fields) {
     const { record } = this
     if (fields.state !== record.state) this.#append({ type: 'state', state: String(fields.state) })
     const now = Date.now()
     Object.assign(record, fields, { active_at: now, elapsed_s: seconds(now - record.sent_at) })
-    try {
-      this.ledger.save(record)
-      this.saved = true
-    } catch {
-      this.saved = false // A full disk must not cost the reply, which is then served from memory.
-    }
+    this.save()
     this.#notify()
   }
 

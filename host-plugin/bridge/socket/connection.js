@@ -35,7 +35,8 @@ export function serve(socket, dispatch, secret) {
   }
   /** @param {object} frame */
   const write = frame => {
-    // A caller that does not read gets no further request in until it does.
+    // A caller that does not read gets no further request in, and is dropped before it fills Harness's memory.
+    if (socket.writableLength > MAX_LINE_BYTES) socket.destroy()
     if (socket.writable && !socket.write(`${toJson(frame)}\n`)) socket.pause()
   }
 

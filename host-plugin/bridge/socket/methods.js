@@ -97,7 +97,10 @@ export async function dispatch(bridge, name, given, caller) {
   if (missing.length) {
     throw new Refusal('unavailable', `this Harness lacks ${missing.join(', ')}; run \`dsh-baton doctor\` for the fix`)
   }
-  return bridge.whileBusy(() => method.call(bridge, params, caller))
+  return bridge.whileBusy(() => method.call(bridge, params, caller)).catch(error => {
+    // Services that are being torn down fail in all sorts of ways, none of them the request's fault.
+    throw bridge.closed ? closing() : error
+  })
 }
 
 /**

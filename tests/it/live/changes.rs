@@ -41,13 +41,13 @@ on_both_backends! {
     }
 
     fn five_parts_take_sixteen_calls_with_one_conflict(stage) {
-        stage.sh(&format!("{REPOSITORY}; git switch -qc feature; echo 'the plan' > src/plan.md; git add src/plan.md"));
+        stage.sh(&format!("{REPOSITORY}; git switch -qc feature; git mv old.txt src; git commit -qm move; echo 'the plan' > src/plan.md; git add src/plan.md"));
         let git_state = "git symbolic-ref HEAD; git ls-files --stage; git for-each-ref";
         let before = stage.sh(git_state);
         let parts = [
             "cp plan.md one.txt; git commit -qam 'the sandbox refuses this'; git status --short",
             "sed -i.bak 's/^2$/two/' main.txt; rm main.txt.bak",
-            "sed -i.bak 's/^8$/eight/' main.txt; rm main.txt.bak; mv ../old.txt ../renamed.txt",
+            "sed -i.bak 's/^8$/eight/' main.txt; rm main.txt.bak; mv old.txt renamed.txt",
             "printf '\\0\\377' > blob.bin; echo 'echo hi' > go.sh; chmod +x go.sh",
             "sed -i.bak 's/^2$/deux/' main.txt; rm main.txt.bak; touch five.txt",
         ];
@@ -58,7 +58,7 @@ on_both_backends! {
         assert_eq!(pluck(&waited["runs"], "state"), json!(vec!["completed"; 5]));
         assert_eq!(waited["runs"][1]["changes"], json!({"files": [{"path": "src/main.txt", "added": 1, "deleted": 1}]}));
         assert_eq!(stage.sh("git status --short"), "A  src/plan.md");
-        for (run, shown) in sent.iter().zip(["+the plan", "+two", "rename to renamed.txt", "100755", "+deux"]) {
+        for (run, shown) in sent.iter().zip(["+the plan", "+two", "rename to src/renamed.txt", "100755", "+deux"]) {
             assert_contains(mcp.call("dsh_diff", json!({"run_id": run["run_id"]})).text, shown);
         }
         for run in &sent[..4] {
@@ -68,7 +68,7 @@ on_both_backends! {
         assert_eq!(stage.read(stage.baton_home().join("logs/mcp.log")).lines().count(), 16);
 
         assert_eq!(stage.read("src/main.txt"), "1\ntwo\n3\n4\n5\n6\n7\neight\n9\n");
-        assert_eq!(stage.sh("cat src/one.txt renamed.txt; src/go.sh; ls src/five.txt old.txt 2>/dev/null || true"), "the plan\nold\nhi");
+        assert_eq!(stage.sh("cat src/one.txt src/renamed.txt; src/go.sh; ls src/five.txt src/old.txt 2>/dev/null || true"), "the plan\nold\nhi");
         assert_eq!((fs::read(stage.project.join("src/blob.bin")).unwrap(), stage.sh(git_state)), (vec![0, 255], before));
         let kept = std::path::Path::new(sent[4]["cwd"].as_str().unwrap());
         assert_eq!(sent.each_ref().map(|run| fs::exists(run["cwd"].as_str().unwrap()).unwrap()), [false, false, false, false, true]);

@@ -1,5 +1,6 @@
 mod changes;
 mod engine;
+mod faults;
 mod mcp_tasks;
 mod mcp_tools;
 mod options;
@@ -7,6 +8,7 @@ mod requests;
 mod runs;
 mod sessions;
 mod socket;
+mod stress;
 mod watching;
 mod window;
 

@@ -5,6 +5,8 @@ import { randomUUID } from 'node:crypto'
 import { rmSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { createInterface } from 'node:readline'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 
 export const inject = ['sessionController', 'workspaceRegistry', 'loader']
 
@@ -22,6 +24,11 @@ export function apply(ctx) {
     blank: cwd => sessions.create({ cwd }),
     sidebar: () => ctx.workspaceRegistry.list().map(({ path, sessionIds }) => ({ path, sessionIds })),
     defaultModel: () => ctx.get('agentDefaultModel').currentSelection(),
+    heap() {
+      setFlagsFromString('--expose-gc')
+      runInNewContext('gc')()
+      return process.memoryUsage().heapUsed
+    },
     reload: () => plugin().fiber.restart().then(() => {}),
     unload: () => plugin().fiber.dispose(),
   }
