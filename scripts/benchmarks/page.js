@@ -4,9 +4,9 @@
  */
 
 import { join } from 'node:path'
-import { Browser } from '../tests/page/support/browser.js'
-import { bridgeRow, mcpRow, skill } from '../tests/page/support/rows.js'
-import { World } from '../tests/page/support/world.js'
+import { Browser } from '../../tests/page/support/browser.js'
+import { bridgeRow, mcpRow, skill } from '../../tests/page/support/rows.js'
+import { World } from '../../tests/page/support/world.js'
 
 const [SKILLS, SERVERS, HOOKS, RUNS] = [200, 20, 20, 1000]
 const ROUNDS = 11

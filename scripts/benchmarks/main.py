@@ -1,0 +1,19 @@
+"""Runs the parts of the benchmark that are named, or all. A missed target is reported; a wrong reply is an error."""
+
+import os
+import sys
+
+from own import binary, latency, operations, page
+from peers import parallel, server, tasks
+from rig import Rig
+from scale import records, sessions, sizes
+
+PARTS = {part.__name__: part for part in (server, tasks, parallel, latency, records, sessions, sizes, operations, binary, page)}
+
+names = sys.argv[1:] or list(PARTS)
+if unknown := set(names) - set(PARTS):
+    sys.exit(f"there is no part {unknown.pop()}; choose among {', '.join(PARTS)}")
+print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}. Medians, with the range.")
+for name in names:
+    with Rig() as rig:
+        PARTS[name](rig)
