@@ -10,7 +10,8 @@ mod merge;
 mod patch;
 mod repository;
 mod store;
-#[cfg(test)]
+// They script a POSIX shell.
+#[cfg(all(test, unix))]
 mod tests;
 mod worktree;
 mod worktree_repository;

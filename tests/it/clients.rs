@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Succeed, World, assert_contains};
+use crate::support::{Succeed, WINDOWS_VARIABLES, World, assert_contains};
 
 /// A task for Harness, and its reply, which the task's own text does not contain.
 const TASK: &str = "@big 3 ok-";
@@ -117,6 +117,8 @@ fn the_registered_command_works_with_a_bare_environment_and_names_what_is_missin
     let call = |kept: &[&str], recorded: bool| {
         let mut server = world.command(entry["command"].as_str().unwrap());
         server.arg("mcp").env_clear().env("HOME", &world.home);
+        let system = WINDOWS_VARIABLES.iter().chain(&["USERPROFILE", "TEMP"]);
+        server.envs(system.filter_map(|name| world.env.get_key_value(name)));
         let harmless = ["DEEPSEEK_BASE_URL", "DSH_TELEMETRY_DISABLED", "PKG_NATIVE_CACHE_PATH"];
         server.envs(harmless.iter().chain(kept).map(|name| (name, &world.env[name])));
         server.envs(recorded.then_some(("DSH_BIN", &dsh)));

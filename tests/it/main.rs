@@ -9,6 +9,8 @@ mod setup_files;
 mod support;
 #[cfg(unix)]
 mod unix_socket;
+#[cfg(windows)]
+mod windows;
 
 mod cli;
 mod mcp_protocol;

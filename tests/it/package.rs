@@ -21,7 +21,9 @@ fn an_archive_and_a_git_url_each_install_a_program_that_works_alone() {
     cargo(Command::new(env!("CARGO")).args(["package", "--no-verify", "--allow-dirty", "--locked"]));
     let name = concat!("dsh-baton-", env!("CARGO_PKG_VERSION"));
     let archive = scratch().join("target/package").join(format!("{name}.crate"));
-    world.command("tar").arg("-xzf").arg(archive).succeed();
+    // GNU tar would take a drive letter for the name of a host.
+    fs::copy(archive, world.project.join("archive.tgz")).unwrap();
+    world.command("tar").args(["-xzf", "archive.tgz"]).succeed();
     let source = world.project.join(name);
     install_and_use(&world, &cargo_home, &source, ["--path".as_ref(), source.as_ref()]);
 

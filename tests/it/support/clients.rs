@@ -68,6 +68,8 @@ model_providers.mock = {{ name = "mock", base_url = "http://{}/v1", env_key = "M
 "#,
             listener.local_addr().unwrap()
         );
+        // On Windows Codex asks the system for the home folder, and would find the developer's own.
+        self.set("CODEX_HOME", self.home.join(".codex"));
         self.set("MOCK_KEY", "dummy").save(".codex/config.toml", config);
         let call = json!({"type": "function_call", "call_id": "call_1", "namespace": "mcp__dsh_baton", "name": tool,
             "arguments": arguments.to_string()});

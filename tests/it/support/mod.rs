@@ -15,8 +15,8 @@ mod world;
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use process::{Output, Running, Succeed};
-pub use world::{World, repository};
+pub use process::{Running, Succeed};
+pub use world::{WINDOWS_VARIABLES, World, repository};
 
 /// The longest that anything may take before a test gives up on it.
 pub const PATIENCE: Duration = Duration::from_secs(120);

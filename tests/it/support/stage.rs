@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Output, Running, Succeed, World, eventually, repository, until};
+use super::{Running, Succeed, World, eventually, repository, until};
 
 /// Defines each scenario once, and runs it on a window and on an engine.
 macro_rules! on_both_backends {
@@ -97,15 +97,6 @@ impl Stage {
         answer.get("result").unwrap_or_else(|| panic!("{action}: {answer}")).clone()
     }
 
-    pub fn cards(&self) -> Vec<Value> {
-        let files =
-            fs::read_dir(self.baton_home().join("hosts")).into_iter().flatten().flatten().map(|entry| entry.path());
-        files
-            .filter(|file| file.extension().is_some_and(|kind| kind == "json"))
-            .filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok())
-            .collect()
-    }
-
     /// The card of the one Harness that is running.
     #[track_caller]
     pub fn card(&self) -> Value {
@@ -173,7 +164,7 @@ impl Stage {
     /// Runs a command that must fail with this exit code and error code, and gives the error's message.
     #[track_caller]
     pub fn refused(&self, arguments: &[&str], exit: i32, code: &str) -> String {
-        let output: Output = self.baton(arguments).arg("--json").finish().exits(exit);
+        let output = self.baton(arguments).arg("--json").finish().exits(exit);
         assert_eq!(output.json()["error"]["code"], code, "{}", output.stdout);
         output.json()["error"]["message"].as_str().unwrap().into()
     }
