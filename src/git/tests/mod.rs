@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
+use super::changes::Changes;
 use super::*;
 use crate::settings::{Settings, Variables};
 use crate::{ids, sys};
