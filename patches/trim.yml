@@ -1,4 +1,4 @@
-# Rows that an engine has no use for. None of them changes what a task can do, and each costs time at every boot.
+# Rows that an engine has no use for. None of them changes what a task can do, and each costs time at every boot or turn.
 # DSH_BATON_PATCHES comes after this file, so it can turn any of them back on.
 
 # The browser's halves.
@@ -78,13 +78,18 @@
 - {id: directory-picker, disabled: true}
 - {id: workspace-controller, disabled: true}
 - {id: office-to-pdf, disabled: true}
-- {id: plugin-manager, disabled: true}
-- {id: cordis-host-runner, disabled: true}
-- {id: cordis-inspect-providers, disabled: true}
 
 # Telemetry, which by default only reports feedback given on a page.
 - {id: otel, disabled: true}
 - {id: session-telemetry-otel, disabled: true}
+
+# The list of installed plugins that goes with each request to DeepSeek.
+- {id: plugin-package-inventory-deepseek, disabled: true}
+
+# The model call for a title. An engine lets go of a session when its work ends, and would often drop a title that had
+# been paid for. The message's opening words serve instead.
+- {id: session-title-llm, disabled: true}
+- {id: session-title, config: {fallbackMaxWords: 12, fallbackMaxBytes: 80, maxTitleBytes: 80}}
 
 # The cache of titles for the sidebar, which is read whole at boot and rewritten at each turn.
 - {id: session-projection-cache, disabled: true}

@@ -2,6 +2,7 @@
 
 /** @import { Bridge } from './index.js' */
 import { rmSync } from 'node:fs'
+import { loadLockAddonDirectly } from './packaging.js'
 
 /**
  * What the binary says of an engine, in `DSH_BATON_ENGINE`.
@@ -30,6 +31,7 @@ export class Engine {
     this.bridge = bridge
     this.launch = launch
     for (const name of launch.private_variables) delete process.env[name]
+    loadLockAddonDirectly(launch.folder)
     // The starter closes stdout once the engine is up, and Harness takes an unhandled EPIPE as fatal.
     process.stdout.on('error', () => {})
     process.once('exit', () => {

@@ -178,3 +178,18 @@ fn credentials_are_whichever_exist_unless_a_variable_says() {
     stage.set("DSH_BATON_ACCOUNT", "0");
     stage.refused(&["run", "hi"], 7, "no_credentials");
 }
+
+#[test]
+fn under_each_preset_a_task_has_the_windows_tools_but_for_schedules() {
+    let mut stage = Stage::with_window();
+    for preset in ["standard", "ptc", "minimal", "cordis"] {
+        let [window, engine] = ["host", "headless"].map(|backend| {
+            stage.set("DSH_BATON_BACKEND", backend);
+            stage.run(&["--preset", preset], "hi");
+            let mut tools = pluck(&stage.requests().last().unwrap()["tools"], "name");
+            tools.as_array_mut().unwrap().retain(|name| !name.to_string().contains("schedule_"));
+            tools
+        });
+        assert_eq!(engine, window, "{preset}");
+    }
+}
