@@ -137,6 +137,11 @@ impl Recipe {
     fn prepare(&self, settings: &Settings, id: &str, folder: &Path) -> Result<Command> {
         let engines = settings.home.join("engines");
         let code = engines.join(format!("code-{}", embedded::DIGEST));
+        // An engine of another version has read its code by now, since we hold the lock.
+        for name in files::names_in(&engines)?.iter().filter(|name| name.starts_with("code-") && !code.ends_with(name))
+        {
+            let _ = fs::remove_dir_all(engines.join(name));
+        }
         for part in ["host-plugin", "patches"] {
             embedded::unpack(part, &code.join(part))?;
         }

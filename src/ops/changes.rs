@@ -6,7 +6,7 @@ use super::sessions::at_work;
 use super::{refuse_inside_task, status};
 use crate::error::{Error, Result};
 use crate::git::{self, Worktree};
-use crate::runs::{RunId, store};
+use crate::runs::{RunId, State, store};
 use crate::settings::Settings;
 
 /// The patch of a final run; with `path`, only the part for that file or folder.
@@ -18,7 +18,7 @@ pub fn diff(settings: &Settings, id: &RunId, path: Option<&str>) -> Result<Vec<u
             format!("{id} is {}, and has a patch only once it ends; wait for it", run.state),
         ));
     }
-    if run.changes.is_none() && run.usage.is_some() {
+    if run.changes.is_none() && run.state == State::Interrupted {
         return Err(Error::failed(format!("Harness stopped before it took the patch of {id}; look in {}", run.cwd)));
     }
     let patch = store::patch(settings, id)?;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
+import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { shows, startSuite } from './support/suite.js'
@@ -43,6 +44,15 @@ test('an engine’s run is shown live, and can be cancelled', async () => {
   await shows(browser.row('Elsewhere'), /Running[^]*headless/)
   await browser.row('Elsewhere').getByRole('button', { name: 'Cancel' }).click()
   await shows(browser.row('Elsewhere'), /Cancelled/)
+})
+
+test('the runs of a Harness that is killed turn to Interrupted live', async () => {
+  await world.headless('send', '--title', 'Doomed', `@until ${gate('never')}`)
+  await shows(browser.row('Doomed'), /Running/)
+  const hosts = join(world.home, '.dsh-baton/hosts')
+  const cards = readdirSync(hosts).filter(name => name.endsWith('.json')).map(name => JSON.parse(world.read(join(hosts, name))))
+  process.kill(cards.find(card => card.kind === 'engine').pid, 'SIGKILL')
+  await shows(browser.row('Doomed'), /Interrupted/)
 })
 
 test('Open closes Settings and shows the session, from either backend', async () => {

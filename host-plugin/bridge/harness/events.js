@@ -1,16 +1,17 @@
-/** Harness's events, translated for the tracker and the runs of the session that they concern. */
+/** Listening to Harness, and translating its events for the tracker of the session that they concern. */
 
 /** @import { Bridge } from '../index.js' */
 /** @import { Lane } from '../runs/lane.js' */
 /** @import { Run } from '../runs/run.js' */
 /** @import { Outcome } from '../runs/tracker.js' */
-/** @import { Agent, Message, Session, SessionEvent } from './types.js' */
+/** @import { Agent, Message, SessionEvent } from './types.js' */
 import { INTERRUPTED } from '../runs/ledger.js'
-import { clip, textOf } from '../text.js'
-import { Prompts, describeCall } from './prompts.js'
+import { clip } from '../text.js'
+import { Journal } from './journal.js'
+import { ToolGate } from './tools.js'
 
 const GOAL = 'goal'
-const MAX_LOGGED_CHARS = 8000
+const MAX_LABEL_CHARS = 200
 
 /**
  * Listens until the result is called.
@@ -18,7 +19,8 @@ const MAX_LOGGED_CHARS = 8000
  */
 export function listenToHarness(bridge) {
   const events = new Events(bridge)
-  const prompts = new Prompts(bridge, agentId => events.placeOf(agentId))
+  const journal = new Journal()
+  const gate = new ToolGate(bridge, agentId => events.placeOf(agentId))
   const { root } = bridge.harness
   /** @type {(name: string, listener: (...args: any[]) => void) => () => void} */
   const on = (name, listener) =>
@@ -31,20 +33,28 @@ export function listenToHarness(bridge) {
       }
     })
   const stops = [
-    on('session/event', (session, event) => events.logged(session, event)),
-    on('session/event', (session, event) => prompts.logged(session, event)),
+    on('session/event', (session, event) => {
+      const place = events.placeOf(session.id)
+      if (!place) return
+      journal.logged(place, event)
+      gate.logged(place, event)
+      events.logged(place, event)
+    }),
+    on('agent/assistant-stream', ({ agent, frame }) => {
+      const place = frame.chunk && events.placeOf(agent.id)
+      if (place) journal.streamed(place, frame.chunk)
+    }),
     on('agent/created', ({ agent }) => events.created(agent)),
     on('agent/disposed', ({ agent }) => events.disposed(agent)),
     on('agent/status', ({ agent }) => events.statusChanged(agent)),
     on('agent/inbox/inserted', ({ agent, message }) => events.inserted(agent, message)),
     on('agent/inbox/claimed', ({ agent, message }) => events.claimed(agent, message)),
     on('agent/inbox/discarded', ({ agent, message }) => events.discarded(agent, message)),
-    on('agent/assistant-stream', ({ agent, frame }) => events.streamed(agent, frame.chunk)),
     on('subagent/start', ({ id }) => events.childStarted(id)),
     on('subagent/end', ({ id }) => events.childEnded(id)),
     on('goal/changed', ({ agent }) => events.goalChanged(agent.id)),
     on('goal/activation-changed', ({ sessionId }) => events.goalChanged(sessionId)),
-    ...prompts.intercept(),
+    ...gate.intercept(),
   ]
   return () => stops.forEach(stop => stop())
 }
@@ -54,8 +64,6 @@ export function listenToHarness(bridge) {
 class Events {
   /** The lane of each sub-agent at work. @type {Map<string, Lane>} */
   #children = new Map()
-  /** Commands that have not exited, by job id. @type {Map<string, { command: string, exit?: number }>} */
-  #commands = new Map()
   /** A job's notice does not name the job, but comes straight after its end. @type {string | undefined} */
   #settledJob
 
@@ -129,20 +137,6 @@ class Events {
     this.#change(agent.id, ({ tracker }) => tracker.discarded(id))
   }
 
-  /**
-   * @param {Agent} agent
-   * @param {{ type: string, text?: string, block?: { type: string, text: string } }} [chunk]
-   */
-  streamed(agent, chunk) {
-    const place = chunk && this.placeOf(agent.id)
-    for (const run of place?.runs ?? []) {
-      run.stream(chunk?.type === 'text-delta' && !place?.child ? String(chunk.text) : '')
-      if (chunk?.type !== 'block-end' || chunk.block?.type !== 'text') continue
-      if (!place?.child) run.draft = ''
-      run.log({ type: 'text', text: chunk.block.text, agent: place?.child })
-    }
-  }
-
   /** @param {string} childId */
   childStarted(childId) {
     const { agents } = this.harness
@@ -166,78 +160,30 @@ class Events {
     this.#change(sessionId, ({ agent, tracker }) => {
       const goal = this.harness.goals?.get(agent)
       const continues = goal?.phase === 'active' && goal.activation === 'armed'
-      if (continues) tracker.workStarted(GOAL, { kind: 'goal', label: clip(goal.objective, 200) })
+      if (continues) tracker.workStarted(GOAL, { kind: 'goal', label: clip(goal.objective, MAX_LABEL_CHARS) })
       else tracker.workEnded(GOAL)
     })
   }
 
   /**
-   * @param {Session} session
+   * @param {Place} place
    * @param {SessionEvent} event
    */
-  logged(session, { type, data }) {
-    if (type === 'job/settled') this.#jobSettled(session.id, data)
-    const place = this.placeOf(session.id)
-    if (!place) return
-    const { lane, runs, child } = place
-    switch (type) {
-      case 'assistant/message': {
-        const text = child ? '' : textOf(data.message.content)
-        for (const run of runs) {
-          if (data.usage) run.spend(data.usage)
-          if (text.trim()) run.record.reply = text
-        }
-        return
-      }
-      case 'tool/call': {
-        const text = clip(describeCall(data.arguments), MAX_LOGGED_CHARS)
-        return runs.forEach(run => run.log({ type: 'tool_call', tool: data.name, text, agent: child }))
-      }
-      case 'tool/result': {
-        const text = clip(textOf(data.message.content), MAX_LOGGED_CHARS)
-        return runs.forEach(run => run.log({ type: 'tool_result', text, error: data.message.isError || undefined, agent: child }))
-      }
-      case 'job/registered':
-        return this.#jobStarted(place, data)
-      case 'subagent/catalog': {
-        const work = lane.tracker.work.get(data.childId)
-        if (work && data.label) work.label = clip(data.label, 200)
-        return
-      }
-      case 'session/title':
-        if (!child) for (const run of lane.tracker.runs.values()) run.record.title = data.title
-        return
-      case 'turn/end':
-        if (!child) this.#change(session.id, ({ tracker }) => tracker.turnEnded(outcomeOf(data.reason)))
+  logged({ lane, child }, { type, data }) {
+    const { tracker, agent } = lane
+    const named = type === 'subagent/catalog' && tracker.work.get(data.childId)
+    if (named && data.label) named.label = clip(data.label, MAX_LABEL_CHARS)
+    // A sub-agent's turns and jobs end with it, so they hold nothing up by themselves.
+    if (child) return
+    if (type === 'job/registered') {
+      tracker.workStarted(data.jobId, { kind: 'job', label: clip(data.label, MAX_LABEL_CHARS) })
+    } else if (type === 'job/settled') {
+      this.#settledJob = data.jobId
+      // Its notice has to find it still there.
+      queueMicrotask(() => this.#change(agent.id, () => tracker.workEnded(data.jobId)))
+    } else if (type === 'turn/end') {
+      this.#change(agent.id, () => tracker.turnEnded(outcomeOf(data.reason)))
     }
-  }
-
-  /**
-   * A command in the foreground is briefly a job too. A sub-agent's jobs end with it, so they hold nothing up.
-   * @param {Place} place
-   * @param {{ jobId: string, kind: string, label: string }} job
-   */
-  #jobStarted({ lane, runs, child }, { jobId, kind, label }) {
-    const command = clip(label, 200)
-    if (!child) lane.tracker.workStarted(jobId, { kind: 'job', label: command })
-    if (kind !== 'bash' && kind !== 'pwsh') return
-    const entry = { command }
-    this.#commands.set(jobId, entry)
-    for (const run of runs) run.ran(entry)
-  }
-
-  /**
-   * @param {string} sessionId
-   * @param {{ jobId: string, detail?: string }} job
-   */
-  #jobSettled(sessionId, { jobId, detail = '' }) {
-    const entry = this.#commands.get(jobId)
-    const exit = /exit code: (-?\d+)/.exec(detail)
-    if (entry && exit) entry.exit = Number(exit[1])
-    this.#commands.delete(jobId)
-    this.#settledJob = jobId
-    // Its notice has to find it still there.
-    queueMicrotask(() => this.#change(sessionId, ({ tracker }) => tracker.workEnded(jobId)))
   }
 
   /**

@@ -3,7 +3,6 @@
 /** @import { Agent } from '../harness/types.js' */
 /** @import { Run } from './run.js' */
 /** @import { Outcome } from './tracker.js' */
-import { clip } from '../text.js'
 import { Tracker } from './tracker.js'
 
 export class Lane {
@@ -97,7 +96,7 @@ export class Lane {
     const onlyJobs = work.length > 0 && work.every(({ kind }) => kind === 'job')
     run.setTimer('jobs', onlyJobs ? run.terms.jobsMs : undefined, () => {
       const left = [...this.tracker.work.values()].filter(({ owners }) => owners.includes(run))
-      this.end(run, { state: 'completed' }, left.map(({ label }) => clip(label, 200)))
+      this.end(run, { state: 'completed' }, left.map(({ label }) => label))
       this.review()
     })
   }

@@ -11,7 +11,7 @@ import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
 import { Refusal, unknownRun } from '../errors.js'
 import { contains, readJson } from '../home.js'
-import { liveCard } from '../socket/cards.js'
+import { liveCard, watchExits } from '../socket/cards.js'
 import { toJson } from '../text.js'
 
 export const FORMAT = 1
@@ -23,6 +23,8 @@ export const INTERRUPTED = {
   error: { code: 'interrupted', message: 'Harness stopped before the run ended; send the message again' },
 }
 
+/** How far back to look for the runs that a killed Harness has left unfinished. */
+const RECENT_RUNS = 500
 const KEEP_MS = 30 * 24 * 3600 * 1000
 
 /** @param {{ state: string }} run */
@@ -99,7 +101,7 @@ export class Ledger {
   }
 
   /**
-   * Reports each record that any Harness writes, until the result is called.
+   * Reports each change of a run in any Harness, until the result is called.
    * @param {(run: RunRecord) => void} listener
    */
   watch(listener) {
@@ -108,7 +110,14 @@ export class Ledger {
       if (name?.endsWith('.json')) this.read(name.slice(0, -5)).then(listener).catch(() => {})
     })
     watcher.on('error', () => watcher.close())
-    return () => watcher.close()
+    const stopExits = watchExits(this.home, hostId => {
+      const report = async () => (await this.list(RECENT_RUNS)).filter(run => run.host === hostId && !run.ended_at).forEach(listener)
+      report().catch(() => {})
+    })
+    return () => {
+      watcher.close()
+      stopExits()
+    }
   }
 
   /** Removes final runs after 30 days, unless a worktree hangs on one, and small files that nobody came back for. */

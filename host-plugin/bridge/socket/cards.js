@@ -1,6 +1,7 @@
 /** Cards: each Harness with this plugin says in `hosts/<id>.json` how to reach it. */
 
-import { closeSync, constants, openSync, readdirSync, rmSync } from 'node:fs'
+import { once, setMaxListeners } from 'node:events'
+import { closeSync, constants, existsSync, openSync, readdirSync, rmSync, watch } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -77,9 +78,36 @@ export async function liveCard(home, id) {
  * @param {string} socket
  */
 export async function isClaimed(home, socket) {
-  const ids = readdirSync(join(home, 'hosts')).filter(name => name.endsWith('.json')).map(name => name.slice(0, -5))
-  const claimants = ids.filter(id => readJson(pathOf(home, id))?.window_socket === socket)
+  const claimants = cardIds(home).filter(id => readJson(pathOf(home, id))?.window_socket === socket)
   return (await Promise.all(claimants.map(id => liveCard(home, id)))).some(Boolean)
+}
+
+/**
+ * Reports each Harness that goes, until the result is called. One that is killed writes nothing, but does hang up.
+ * @param {string} home
+ * @param {(id: string) => void} listener
+ */
+export function watchExits(home, listener) {
+  const stopped = new AbortController()
+  const followed = new Set()
+  /** @param {string} id */
+  async function follow(id) {
+    followed.add(id)
+    for (let card; !stopped.signal.aborted && (card = await liveCard(home, id)); ) {
+      const socket = connect({ path: card.socket, signal: stopped.signal }).unref().resume()
+      await once(socket, 'close')
+    }
+  }
+  const scan = () => {
+    for (const id of cardIds(home).filter(id => !followed.has(id))) {
+      // A connection that fails is a reason to look too.
+      follow(id).catch(() => {}).then(() => stopped.signal.aborted || listener(id))
+    }
+  }
+  setMaxListeners(0, stopped.signal)
+  watch(join(home, 'hosts'), { persistent: false, signal: stopped.signal }, scan).on('error', () => stopped.abort())
+  scan()
+  return () => stopped.abort()
 }
 
 /**
@@ -103,6 +131,12 @@ export async function forward(home, card, method, params) {
   } finally {
     socket.destroy()
   }
+}
+
+/** @param {string} home */
+function cardIds(home) {
+  const names = existsSync(join(home, 'hosts')) ? readdirSync(join(home, 'hosts')) : []
+  return names.filter(name => name.endsWith('.json')).map(name => name.slice(0, -5))
 }
 
 /** @param {string} path */

@@ -3,30 +3,17 @@
 /** @import { Bridge } from '../index.js' */
 /** @import { Answer, Ask } from '../runs/requests.js' */
 /** @import { Place } from './events.js' */
-/** @import { Agent, Session, SessionEvent } from './types.js' */
+/** @import { Agent, SessionEvent } from './types.js' */
 import { openRequest } from '../runs/requests.js'
 import { clip } from '../text.js'
+import { describeCall } from './journal.js'
 
 /** @typedef {{ agent?: Agent, signal?: AbortSignal }} Prompt */
 
 /** @typedef {{ id: string, question: string, detail?: string, options?: { label: string }[], multiSelect?: boolean }} Question */
 
-/**
- * A tool call in one piece of text: a shell's exact command, or else all the arguments.
- * @param {unknown} input The arguments, parsed or as the model wrote them.
- * @returns {string}
- */
-export function describeCall(input) {
-  try {
-    const value = typeof input === 'string' ? JSON.parse(input) : input
-    return typeof value?.command === 'string' && !('path' in value) ? value.command : JSON.stringify(value)
-  } catch {
-    return String(input) // The model wrote something that is not JSON.
-  }
-}
-
-export class Prompts {
-  /** The arguments of the calls under way, by call id. @type {Map<string, unknown>} */
+export class ToolGate {
+  /** The calls under way, by id. @type {Map<string, { name: string, arguments: unknown }>} */
   #calls = new Map()
   /** Undecided approvals, by Harness's id. @type {Map<string, { tool: string, callId: string }>} */
   #asked = new Map()
@@ -59,10 +46,10 @@ export class Prompts {
 
   /**
    * Refusals are counted from the log, because a sub-agent's never reach a listener.
-   * @param {Session} session
+   * @param {Place} place
    * @param {SessionEvent} event
    */
-  logged(session, { type, data }) {
+  logged({ runs }, { type, data }) {
     if (type === 'approval/asked') this.#asked.set(data.id, { tool: data.toolName, callId: data.callId })
     const asked = type === 'approval/decided' && this.#asked.get(data.id)
     if (!asked) return
@@ -70,16 +57,16 @@ export class Prompts {
     const unattended = !this.#attended.delete(asked.callId) || undefined
     if (data.outcome !== 'rejected' && data.outcome !== 'unavailable') return
     const command = this.#commandOf(asked.callId)
-    for (const run of this.placeOf(session.id)?.runs ?? []) {
+    for (const run of runs) {
       run.denied({ tool: asked.tool, command: command && clip(command, 1000), unattended })
     }
   }
 
-  /** @param {{ agent?: Agent, callId: string, arguments: unknown }} call */
+  /** @param {{ agent?: Agent, callId: string, name: string, arguments: unknown }} call */
   async #beforeTool(call) {
     const place = this.placeOf(call.agent?.id)
     if (!place) return
-    this.#calls.set(call.callId, call.arguments)
+    this.#calls.set(call.callId, call)
     await place.lane.beforeTool(place.runs)
   }
 
@@ -150,7 +137,8 @@ export class Prompts {
 
   /** @param {string} callId */
   #commandOf(callId) {
-    return this.#calls.has(callId) ? describeCall(this.#calls.get(callId)) : undefined
+    const call = this.#calls.get(callId)
+    return call && describeCall(call.name, call.arguments)
   }
 }
 
