@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from random import Random
 from statistics import median
 
 Sample = Callable[[], float]
@@ -24,12 +25,11 @@ def timed(work: Callable[[], object], before: Callable[[], object] = lambda: Non
 
 
 def interleave(rounds: int, contestants: dict[str, Sample], settle: float = SETTLE_S, warm_ups: int = 1) -> Samples:
-    """Each round starts with another contestant. The first `warm_ups` rounds do not count."""
+    """Each round has another order, so that nobody always follows the heaviest. The first `warm_ups` rounds do not count."""
     samples: Samples = {name: [] for name in contestants}
     names = list(contestants)
     for round_ in range(-warm_ups, rounds):
-        first = round_ % len(names)
-        for name in names[first:] + names[:first]:
+        for name in Random(round_).sample(names, len(names)):
             time.sleep(settle)
             value = contestants[name]()
             if round_ >= 0:

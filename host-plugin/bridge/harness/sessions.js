@@ -69,9 +69,10 @@ export class Sessions {
   async withNew(cwd, preset, use) {
     const { sessionController, workspaceRegistry, agents } = this.harness
     if (!this.bridge.engine) {
-      const workspace = await workspaceRegistry.create(cwd)
-      const { sessionId } = await sessionController.create({ workspaceId: workspace.id, agentPreset: preset })
-      return this.withExisting(sessionId, false, use)
+      const { sessionId } = await sessionController.create({ cwd, agentPreset: preset })
+      // Filing it rewrites the whole registry, which the turn need not wait for.
+      const filed = workspaceRegistry.create(cwd).then(workspace => workspace.attachSession(sessionId)).catch(this.bridge.warn)
+      return this.withExisting(sessionId, false, use).finally(() => filed)
     }
     const sessionId = `session-${randomUUID()}`
     const { agentPreset, setup } = await sessionController.agents.composeAgent(preset)

@@ -58,7 +58,7 @@
 /**
  * `agents` is internal to Harness, so `missingServices` tests for it.
  * @typedef {object} SessionController
- * @property {(request: { workspaceId: string, agentPreset?: string }) => Promise<{ sessionId: string }>} create
+ * @property {(request: { cwd: string, agentPreset?: string }) => Promise<{ sessionId: string }>} create
  * @property {(id: string) => Promise<{ agent: Agent } | { error: Error }>} resolveAgent
  * @property {() => Promise<{ groups: ModelGroup[] }>} modelCatalog
  * @property {{ summarizeCold(record: { header: Header }): object }} [listState]
