@@ -24,7 +24,8 @@ export function openHome() {
   // On a drive that cannot hold a link, `setup` gives the profile a copy that names its original.
   const plugin = readJson(join(here, 'copy-of.json')) ?? here
   const above = resolve(plugin, '..', '..')
-  const home = pathVariable('DSH_BATON_HOME') ?? (join(above, 'app', 'host') === plugin ? above : join(homedir(), '.dsh-baton'))
+  const home =
+    pathVariable('DSH_BATON_HOME') ?? (join(above, 'app', 'host') === plugin ? above : join(homedir(), '.dsh-baton'))
   for (const folder of FOLDERS) mkdirSync(join(home, folder), { recursive: true, mode: 0o700 })
   chmodSync(home, 0o700)
   return realpathSync.native(home)

@@ -4,7 +4,8 @@
  * JSON that any parser takes: half a surrogate pair, which a model or a cut can produce, becomes U+FFFD.
  * @param {unknown} value
  */
-export const toJson = value => JSON.stringify(value, (_, item) => (typeof item === 'string' ? item.toWellFormed() : item))
+export const toJson = value =>
+  JSON.stringify(value, (_, item) => (typeof item === 'string' ? item.toWellFormed() : item))
 
 /**
  * At most `limit` UTF-16 units, cut between characters, with an ellipsis in place of the rest.

@@ -8,7 +8,10 @@ from peers import parallel, server, tasks
 from rig import Rig
 from scale import records, sessions, sizes
 
-PARTS = {part.__name__: part for part in (server, tasks, parallel, latency, records, sessions, sizes, operations, binary, page)}
+PARTS = {
+    part.__name__: part
+    for part in (server, tasks, parallel, latency, records, sessions, sizes, operations, binary, page)
+}
 
 names = sys.argv[1:] or list(PARTS)
 if unknown := set(names) - set(PARTS):

@@ -41,7 +41,10 @@ def show(title: str, samples: Samples, unit: str = "ms") -> dict[str, float]:
     """Prints each median with its range, and gives the medians."""
     print(f"\n{title}")
     for name, values in samples.items():
-        print(f"  {name:46}{median(values):10.1f} {unit:4} ({min(values):.1f} to {max(values):.1f}, n={len(values)})", flush=True)
+        print(
+            f"  {name:46}{median(values):10.1f} {unit:4} ({min(values):.1f} to {max(values):.1f}, n={len(values)})",
+            flush=True,
+        )
     return {name: median(values) for name, values in samples.items()}
 
 

@@ -27,7 +27,9 @@ def latency(rig: Rig) -> None:
     with rig.window():
         ways = {}
         for name, backend in BACKENDS.items():
-            ways[f"CLI, {name}, exit included"] = partial(sample, backend, partial(rig.baton, "run", script, backend=backend))
+            ways[f"CLI, {name}, exit included"] = partial(
+                sample, backend, partial(rig.baton, "run", script, backend=backend)
+            )
             ways[f"MCP, {name}"] = partial(sample, backend, partial(rig.mcp(backend).call, "dsh_task", task=script))
         for name, took in show("From the turn's end to the caller holding the reply", interleave(21, ways)).items():
             target(f"{name}, ms", took, at_most=5)
@@ -48,10 +50,14 @@ def operations(rig: Rig) -> None:
     def script(**more: str) -> str:
         return f"@tool bash {json.dumps({'command': f'echo more > {next(numbers)}.txt', 'description': 'edit'} | more)}\n{TASK}"
 
-    def on_new_run(options: list[str], message: Callable[[], str], work: Callable[[str], object], backend: str) -> Sample:
+    def on_new_run(
+        options: list[str], message: Callable[[], str], work: Callable[[str], object], backend: str
+    ) -> Sample:
         def prepare() -> None:
             ids.append(rig.baton("send", *options, message(), backend=backend).strip())
-            subprocess.run([BATON, "wait", "--until-needed", "--timeout", "1", ids[-1]], env=rig.env, capture_output=True)
+            subprocess.run(
+                [BATON, "wait", "--until-needed", "--timeout", "1", ids[-1]], env=rig.env, capture_output=True
+            )
             time.sleep(0.1)
 
         ids: list[str] = []
@@ -87,7 +93,9 @@ def operations(rig: Rig) -> None:
             (["--worktree"], script, ["merge"], {}),
         ):
             samples[command[0]] = on_new_run(options, message, partial(cli, *command), backend)
-            by_tool = partial(lambda name, more, run_id: tool(name, run_id=run_id, **more), f"dsh_{command[0]}", arguments)
+            by_tool = partial(
+                lambda name, more, run_id: tool(name, run_id=run_id, **more), f"dsh_{command[0]}", arguments
+            )
             samples[f"dsh_{command[0]}"] = on_new_run(options, message, by_tool, backend)
         show(f"Every other command and tool, in a small repository: {name}", interleave(5, samples))
 
@@ -98,11 +106,16 @@ def operations(rig: Rig) -> None:
             table(name, backend)
     (rig.root / ".codex").mkdir()
     install = {"setup": timed(partial(rig.baton, "setup")), "doctor": timed(partial(rig.baton, "doctor"))}
-    show("Installing, and ending an engine", interleave(5, install | {"stop": timed(partial(rig.baton, "stop"), rig.cli_task)}))
+    show(
+        "Installing, and ending an engine",
+        interleave(5, install | {"stop": timed(partial(rig.baton, "stop"), rig.cli_task)}),
+    )
 
 
 def binary(_: Rig) -> None:
-    tree = subprocess.check_output(["cargo", "tree", "--edges", "normal", "--prefix", "none"], cwd=REPOSITORY, text=True)
+    tree = subprocess.check_output(
+        ["cargo", "tree", "--edges", "normal", "--prefix", "none"], cwd=REPOSITORY, text=True
+    )
     print(f"\nRelease binary: {len({line.split()[0] for line in tree.splitlines()}) - 1} crates, macro crates included")
     target("MB", os.path.getsize(BATON) / 1e6, at_most=1.2)
 

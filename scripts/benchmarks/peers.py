@@ -31,7 +31,9 @@ def server(rig: Rig) -> None:
         process.kill()
         return took
 
-    took = show("MCP server: spawn to tools/list", interleave(21, {name: partial(sample, name) for name in commands}, 0.02))
+    took = show(
+        "MCP server: spawn to tools/list", interleave(21, {name: partial(sample, name) for name in commands}, 0.02)
+    )
     for peer in list(commands)[1:]:
         target(f"times faster than {peer}", took[peer] / took["dsh-baton"], at_least=25)
     target("MiB", show("MCP server: resident memory", memory, "MiB")["dsh-baton"], at_most=4)
@@ -45,7 +47,9 @@ def tasks(rig: Rig) -> None:
         target(f"{name}, as a share of headless", first[name] / first[HEADLESS], at_most=0.9)
 
     def acpx(*arguments: str) -> str:
-        return rig.run([str(PEERS / "acpx"), "--agent", "dsh --profile acp", "--format", "quiet", "--ttl", "120", *arguments])
+        return rig.run(
+            [str(PEERS / "acpx"), "--agent", "dsh --profile acp", "--format", "quiet", "--ttl", "120", *arguments]
+        )
 
     def acpx_task() -> None:
         assert acpx(TASK).strip() == "pong"
@@ -62,8 +66,15 @@ def tasks(rig: Rig) -> None:
     ):
         ours = {}
         for name, backend in BACKENDS.items():
-            ours |= {f"CLI, {name}": timed(partial(rig.cli_task, backend)), f"MCP, {name}": timed(rig.mcp(backend).tasks)}
-        peers = {HEADLESS: timed(rig.headless_task), "acpx, saved session": timed(acpx_task), "Python SDK": timed(sdk_task)}
+            ours |= {
+                f"CLI, {name}": timed(partial(rig.cli_task, backend)),
+                f"MCP, {name}": timed(rig.mcp(backend).tasks),
+            }
+        peers = {
+            HEADLESS: timed(rig.headless_task),
+            "acpx, saved session": timed(acpx_task),
+            "Python SDK": timed(sdk_task),
+        }
         later = show("Later task, new session", interleave(15, peers | ours, warm_ups=3))
     for name in ours:
         target(f"{name}, times faster than headless", later[HEADLESS] / later[name], at_least=20)
@@ -92,7 +103,10 @@ def parallel(rig: Rig) -> None:
         with ThreadPoolExecutor() as pool:
             running = pool.submit(work)
             while not running.done():
-                most = max(most, sum(proc_field(pid, "smaps_rollup", "Pss") for pid in hosts + [each.pid for each in processes]))
+                most = max(
+                    most,
+                    sum(proc_field(pid, "smaps_rollup", "Pss") for pid in hosts + [each.pid for each in processes]),
+                )
                 time.sleep(0.05)
             running.result()
         return most / 1024
@@ -100,7 +114,10 @@ def parallel(rig: Rig) -> None:
     with rig.window():
         works = {HEADLESS: (partial(run_all, [DSH, "headless", "--json", TASK], check_headless), "none")}
         for name, backend in BACKENDS.items():
-            works[f"CLI, {name}"] = (partial(run_all, [BATON, "run", TASK], check_ours, DSH_BATON_BACKEND=backend), name)
+            works[f"CLI, {name}"] = (
+                partial(run_all, [BATON, "run", TASK], check_ours, DSH_BATON_BACKEND=backend),
+                name,
+            )
             works[f"MCP, {name}"] = (partial(rig.mcp(backend).tasks, count), name)
         rig.headless_task()
         took = show("16 tasks at once", interleave(3, {name: timed(work) for name, (work, _) in works.items()}, 1))

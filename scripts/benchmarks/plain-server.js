@@ -3,7 +3,11 @@
 import { createInterface } from 'node:readline'
 
 const results = {
-  initialize: { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'plain', version: '1' } },
+  initialize: {
+    protocolVersion: '2025-11-25',
+    capabilities: { tools: {} },
+    serverInfo: { name: 'plain', version: '1' },
+  },
   'tools/list': { tools: [{ name: 'task', inputSchema: { type: 'object' } }] },
 }
 

@@ -46,13 +46,17 @@ class Rig(ExitStack):
 
     def spawn(self, command: Sequence[str], **env: str) -> subprocess.Popen[str]:
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, text=True, cwd=self.project, env=self.env | env)
+        child = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=quiet, text=True, cwd=self.project, env=self.env | env
+        )
         self.callback(child.wait)
         self.callback(child.terminate)
         return child
 
     def run(self, command: Sequence[str], given: str = "", **env: str) -> str:
-        done = subprocess.run(command, input=given, capture_output=True, text=True, cwd=self.project, env=self.env | env)
+        done = subprocess.run(
+            command, input=given, capture_output=True, text=True, cwd=self.project, env=self.env | env
+        )
         assert done.returncode == 0, f"{command[:3]}: {done.stdout[:500]} {done.stderr[-2000:]}"
         return done.stdout
 
@@ -82,9 +86,14 @@ class Rig(ExitStack):
 
     @contextmanager
     def window(self) -> Iterator[None]:
-        patches = [self.patch("dsh-baton-host", REPOSITORY / "host-plugin/index.js"), self.patch("probe", HERE / "probe.js")]
+        patches = [
+            self.patch("dsh-baton-host", REPOSITORY / "host-plugin/index.js"),
+            self.patch("probe", HERE / "probe.js"),
+        ]
         options = [word for patch in patches for word in ("--patch", patch)]
-        window = self.spawn([DSH, "web", *options, "--no-open", "--port", "0"], PROBE_SOCKET=str(self.root / "host.probe"))
+        window = self.spawn(
+            [DSH, "web", *options, "--no-open", "--port", "0"], PROBE_SOCKET=str(self.root / "host.probe")
+        )
         while not self.cards("window"):
             assert window.poll() is None, "the window did not open"
             time.sleep(0.05)
@@ -94,7 +103,10 @@ class Rig(ExitStack):
 
     def probe_engine(self) -> None:
         """Puts the probe, which a window always has, in the engines that start from now on."""
-        self.env |= {"DSH_BATON_PATCHES": self.patch("probe", HERE / "probe.js"), "PROBE_SOCKET": str(self.root / "headless.probe")}
+        self.env |= {
+            "DSH_BATON_PATCHES": self.patch("probe", HERE / "probe.js"),
+            "PROBE_SOCKET": str(self.root / "headless.probe"),
+        }
 
     def probe(self, backend: str, figure: str) -> float:
         with socket.socket(socket.AF_UNIX) as connection:

@@ -9,8 +9,12 @@ from measure import Sample, interleave, show, target, timed
 from rig import BACKENDS, TASK, Rig
 
 
-def compare(title: str, rounds: int, small: dict[str, Sample], large: dict[str, Sample], at_most: float, settle: float = 0.3) -> None:
-    pairs = {f"{name}, {size}": samples[name] for name in small for size, samples in (("small", small), ("large", large))}
+def compare(
+    title: str, rounds: int, small: dict[str, Sample], large: dict[str, Sample], at_most: float, settle: float = 0.3
+) -> None:
+    pairs = {
+        f"{name}, {size}": samples[name] for name in small for size, samples in (("small", small), ("large", large))
+    }
     took = show(title, interleave(rounds, pairs, settle))
     for name in small:
         target(f"{name}, large over small", took[f"{name}, large"] / took[f"{name}, small"], at_most=at_most)
@@ -43,7 +47,9 @@ def sessions(few: Rig) -> None:
         mcp = rig.mcp()
         for _ in range(count // 20):
             mcp.tasks(20)
-    first = [{"first task": timed(rig.cli_task, lambda: (few.baton("stop"), many.baton("stop")))} for rig in (few, many)]
+    first = [
+        {"first task": timed(rig.cli_task, lambda: (few.baton("stop"), many.baton("stop")))} for rig in (few, many)
+    ]
     compare("20 and 2,000 stored sessions", 7, *first, 1.2)
 
     # Filing 2,000 sessions in the sidebar would keep the window busy during the measurement.
@@ -61,7 +67,9 @@ def sessions(few: Rig) -> None:
 
 
 def sizes(rig: Rig) -> None:
-    def both_ways(command: Callable[[str], list[str]], given: str, expected: str, tool: str, **arguments: object) -> dict[str, Sample]:
+    def both_ways(
+        command: Callable[[str], list[str]], given: str, expected: str, tool: str, **arguments: object
+    ) -> dict[str, Sample]:
         def by_cli(backend: str) -> None:
             assert expected in rig.baton(*command(backend), backend=backend, given=given)
 
@@ -69,10 +77,16 @@ def sizes(rig: Rig) -> None:
             assert expected[:1000] in servers[backend].call(tool, **arguments)
 
         ways = {"CLI": by_cli, "MCP": by_mcp}
-        return {f"{way}, {name}": timed(partial(work, backend)) for name, backend in BACKENDS.items() for way, work in ways.items()}
+        return {
+            f"{way}, {name}": timed(partial(work, backend))
+            for name, backend in BACKENDS.items()
+            for way, work in ways.items()
+        }
 
     def task(script: str, expected: str, folder: Path = rig.project) -> dict[str, Sample]:
-        return both_ways(lambda _: ["run", "--cwd", str(folder), "-"], script, expected, "dsh_task", task=script, cwd=str(folder))
+        return both_ways(
+            lambda _: ["run", "--cwd", str(folder), "-"], script, expected, "dsh_task", task=script, cwd=str(folder)
+        )
 
     def message(size: int) -> dict[str, Sample]:
         return task(f"{TASK}\n" + "Some words of a long message.\n" * (size // 30 - 1), "pong")
@@ -89,7 +103,14 @@ def sizes(rig: Rig) -> None:
             gate.touch()
             rig.baton("wait", run_id)
         assert rig.json("read", session)["total"] >= count * 0.99
-        return both_ways(lambda _: ["read", "--last", str(count), session], "", "pong", "dsh_read_session", session_id=session, last=count)
+        return both_ways(
+            lambda _: ["read", "--last", str(count), session],
+            "",
+            "pong",
+            "dsh_read_session",
+            session_id=session,
+            last=count,
+        )
 
     def repository(count: int) -> dict[str, Sample]:
         folder = rig.root / f"repository-{count}"
@@ -97,7 +118,14 @@ def sizes(rig: Rig) -> None:
             file = folder / f"{number // 100}/{number}.txt"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"file {number}\n")
-        rig.run(["sh", "-ec", 'cd "$0"; git init -q; git add .; git -c user.name=b -c user.email=b@example.com -c gc.auto=0 commit -qm all', str(folder)])
+        rig.run(
+            [
+                "sh",
+                "-ec",
+                'cd "$0"; git init -q; git add .; git -c user.name=b -c user.email=b@example.com -c gc.auto=0 commit -qm all',
+                str(folder),
+            ]
+        )
         edit = json.dumps({"command": "echo more >> 0/0.txt", "description": "edit"})
         return task(f"@tool bash {edit}\n{TASK}", "pong", folder)
 

@@ -12,7 +12,12 @@ const allow = page.getByRole('button', { name: 'Allow once' })
 /** Sends a task that asks to write outside its sandbox, and opens its session at the card. */
 async function ask(title) {
   const file = join(world.root, title)
-  const call = { command: `touch ${file}`, description: 'test', sandbox_permissions: 'danger-full-access', justification: 'test' }
+  const call = {
+    command: `touch ${file}`,
+    description: 'test',
+    sandbox_permissions: 'danger-full-access',
+    justification: 'test',
+  }
   const { run_id } = await world.baton('send', '--title', title, `@tool bash ${JSON.stringify(call)}`)
   await page.getByRole('treeitem', { name: title }).click()
   await allow.waitFor()
@@ -44,7 +49,12 @@ test('a caller who answers first takes the card away', async () => {
 
 test('a question’s card goes too when the caller answers it', async () => {
   const questions = [{ id: 'db', question: 'Which database?', options: [{ label: 'SQLite' }, { label: 'PostgreSQL' }] }]
-  const { run_id } = await world.baton('send', '--title', 'Question', `@tool ask_user_question ${JSON.stringify({ questions })}`)
+  const { run_id } = await world.baton(
+    'send',
+    '--title',
+    'Question',
+    `@tool ask_user_question ${JSON.stringify({ questions })}`,
+  )
   await page.getByRole('treeitem', { name: 'Question' }).click()
   const option = page.getByRole('radio', { name: 'SQLite' })
   await option.waitFor()

@@ -50,7 +50,9 @@ test('the runs of a Harness that is killed turn to Interrupted live', async () =
   await world.headless('send', '--title', 'Doomed', `@until ${gate('never')}`)
   await shows(browser.row('Doomed'), /Running/)
   const hosts = join(world.home, '.dsh-baton/hosts')
-  const cards = readdirSync(hosts).filter(name => name.endsWith('.json')).map(name => JSON.parse(world.read(join(hosts, name))))
+  const cards = readdirSync(hosts)
+    .filter(name => name.endsWith('.json'))
+    .map(name => JSON.parse(world.read(join(hosts, name))))
   process.kill(cards.find(card => card.kind === 'engine').pid, 'SIGKILL')
   await shows(browser.row('Doomed'), /Interrupted/)
 })
@@ -58,7 +60,10 @@ test('the runs of a Harness that is killed turn to Interrupted live', async () =
 test('Open closes Settings and shows the session, from either backend', async () => {
   await world.baton('run', '--title', 'Here', 'in the window')
   await world.headless('run', '--title', 'There', 'in the engine')
-  for (const [title, reply] of [['Here', 'echo: in the window'], ['There', 'echo: in the engine']]) {
+  for (const [title, reply] of [
+    ['Here', 'echo: in the window'],
+    ['There', 'echo: in the engine'],
+  ]) {
     await browser.openTab('Runs')
     await browser.row(title).getByRole('button', { name: 'Open' }).click()
     await browser.settings.waitFor({ state: 'hidden' })

@@ -113,7 +113,10 @@ class Session {
       this.ended.set(run.id, state)
       this.tracker.remove(run)
     }
-    assert.ok(this.tracker.owners().every(run => !this.ended.has(run.id)), 'a final run is given no later reply')
+    assert.ok(
+      this.tracker.owners().every(run => !this.ended.has(run.id)),
+      'a final run is given no later reply',
+    )
   }
 }
 
@@ -146,7 +149,9 @@ test('clipped text keeps whole characters within its limit, and any text becomes
     const limit = 1 + below(20)
     const clipped = clip(text, limit)
     assert.ok(clipped.isWellFormed() && clipped.length <= limit)
-    assert.ok(text.length <= limit ? clipped === text : text.startsWith(clipped.slice(0, -1)) && clipped.length >= limit - 1)
+    assert.ok(
+      text.length <= limit ? clipped === text : text.startsWith(clipped.slice(0, -1)) && clipped.length >= limit - 1,
+    )
     assert.ok(JSON.parse(toJson([text.slice(0, limit)]))[0].isWellFormed())
   }
 })

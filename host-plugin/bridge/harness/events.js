@@ -213,11 +213,14 @@ function outcomeOf({ kind, reason, error }) {
     case 'aborted':
       if (reason?.kind === 'user') return { state: 'cancelled' }
       if (reason?.kind === 'disposed') return INTERRUPTED
-      return failed('aborted', `Harness stopped the turn (${JSON.stringify(reason)}); check that you are still signed in`)
+      return failed(
+        'aborted',
+        `Harness stopped the turn (${JSON.stringify(reason)}); check that you are still signed in`,
+      )
     case 'blocked':
       return failed('blocked', 'Harness refused to start the turn; the session may have been archived')
     case 'max-tokens':
-      return failed('max_tokens', 'the reply was cut off at the model\'s output limit; ask the session to continue')
+      return failed('max_tokens', "the reply was cut off at the model's output limit; ask the session to continue")
     default:
       return failed(error?.code ?? kind, error?.message ?? `the turn ended with ${kind}`)
   }

@@ -30,18 +30,31 @@ export async function listSessions(bridge, { cwd, query = '', limit = 20 }) {
   const folder = cwd && asOnDisk(cwd)
   const candidates = (await sessionPersistence.list())
     .map(({ header }) => header)
-    .filter(header => header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!folder || header.cwd === folder))
+    .filter(
+      header =>
+        header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!folder || header.cwd === folder),
+    )
     .map(header => ({ header, changed: changedAt(sessionPersistence.locate(header).path) }))
     .sort((a, b) => b.changed - a.changed)
   const needle = query.trim().toLowerCase()
-  const atWorkIds = new Set(atWork(bridge).filter(({ running }) => running).map(({ session_id }) => session_id))
+  const atWorkIds = new Set(
+    atWork(bridge)
+      .filter(({ running }) => running)
+      .map(({ session_id }) => session_id),
+  )
   const sessions = []
   for (const { header, changed } of candidates) {
     if (sessions.length >= limit) break
     const { title, blank } = await summaryOf(bridge, header, changed)
     if (blank || ![title, header.cwd, header.id].some(text => text?.toLowerCase().includes(needle))) continue
     const running = atWorkIds.has(header.id)
-    sessions.push({ session_id: header.id, title, cwd: header.cwd, running, updated_at: new Date(changed).toISOString() })
+    sessions.push({
+      session_id: header.id,
+      title,
+      cwd: header.cwd,
+      running,
+      updated_at: new Date(changed).toISOString(),
+    })
   }
   return { sessions }
 }
@@ -82,7 +95,9 @@ export async function readSession(bridge, { session_id, last = 20 }) {
 export async function activity(bridge, { session_id, if_held }) {
   const { harness } = bridge
   const agent = await bridge.sessions.loaded(session_id, { mustHold: if_held, mustExist: true })
-  const tree = agent ? (await harness.subagents.listDescendants(session_id)).filter(({ id }) => harness.agents.get(id)) : []
+  const tree = agent
+    ? (await harness.subagents.listDescendants(session_id)).filter(({ id }) => harness.agents.get(id))
+    : []
   const owners = agent ? [session_id, ...tree.map(({ id }) => id)] : []
   return {
     session_id,
@@ -90,7 +105,9 @@ export async function activity(bridge, { session_id, if_held }) {
     runs: [...(bridge.desk.lanes.get(session_id)?.tracker.runs.keys() ?? [])],
     queued: agent ? queueOf(agent) : [],
     subagents: tree.map(({ id, label, parentId, depth }) => ({ session_id: id, label, parent_id: parentId, depth })),
-    jobs: owners.flatMap(owner => liveJobs(harness, owner)).map(({ id, label }) => ({ job_id: id, label: clip(label, 200) })),
+    jobs: owners
+      .flatMap(owner => liveJobs(harness, owner))
+      .map(({ id, label }) => ({ job_id: id, label: clip(label, 200) })),
     archived: bridge.workspaces.isArchived(session_id),
   }
 }
@@ -103,7 +120,8 @@ export function atWork({ harness, desk }) {
   return (harness.agents?.list() ?? []).flatMap(agent => {
     const { id, cwd, origin } = agent.session.header
     const tracker = desk.lanes.get(id)?.tracker
-    const running = origin === 'subagent' || agent.status === 'running' || Boolean(tracker?.work.size || liveJobs(harness, id).length)
+    const running =
+      origin === 'subagent' || agent.status === 'running' || Boolean(tracker?.work.size || liveJobs(harness, id).length)
     return cwd && (running || tracker?.runs.size) ? [{ session_id: id, cwd, running }] : []
   })
 }

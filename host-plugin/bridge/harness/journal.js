@@ -61,7 +61,8 @@ export class Journal {
       case 'tool/call': {
         const text = describeCall(data.name, data.arguments)
         if (isShell(data.name)) this.#shellCalls.set(data.callId, clip(text, MAX_COMMAND_CHARS))
-        for (const run of runs) run.log({ type: 'tool_call', tool: data.name, text: clip(text, MAX_LOGGED_CHARS), agent: child })
+        for (const run of runs)
+          run.log({ type: 'tool_call', tool: data.name, text: clip(text, MAX_LOGGED_CHARS), agent: child })
         return
       }
       case 'tool/result': {
@@ -71,7 +72,12 @@ export class Journal {
         this.#shellCalls.delete(toolCallId)
         for (const run of runs) {
           if (command && !isError) run.ran({ command, exit: exitIn(text.slice(-50), /exit code (-?\d+)\]$/) })
-          run.log({ type: 'tool_result', text: clip(text, MAX_LOGGED_CHARS), error: isError || undefined, agent: child })
+          run.log({
+            type: 'tool_result',
+            text: clip(text, MAX_LOGGED_CHARS),
+            error: isError || undefined,
+            agent: child,
+          })
         }
         return
       }

@@ -19,7 +19,8 @@ export const modelOf = (harness, agent) =>
  * @param {Agent} agent
  * @param {Selection} selection
  */
-export const selectModel = (harness, agent, selection) => harness.sessionController.agents.selectForNextRequest(agent, selection)
+export const selectModel = (harness, agent, selection) =>
+  harness.sessionController.agents.selectForNextRequest(agent, selection)
 
 /**
  * What the session has to switch to, because the sender asked or because its provider has no credentials here.

@@ -36,7 +36,9 @@ export function setPermission(harness, agent, permission) {
  */
 export async function probeSandbox({ sandbox }, workspaceRoot) {
   try {
-    return sandbox && { enforcement: (await sandbox.confine(['true'], { mode: 'read-only', workspaceRoot })).enforcement }
+    return (
+      sandbox && { enforcement: (await sandbox.confine(['true'], { mode: 'read-only', workspaceRoot })).enforcement }
+    )
   } catch (error) {
     return { error: messageOf(error) }
   }
@@ -49,20 +51,30 @@ export async function probeSandbox({ sandbox }, workspaceRoot) {
  * @param {Agent | undefined} agent
  * @param {boolean} hasRuns Whether earlier runs, which were sent under the present permission, are unfinished.
  */
-export function choosePermission(harness, { permission, max_permission: ceiling = 'danger-full-access' }, agent, hasRuns) {
+export function choosePermission(
+  harness,
+  { permission, max_permission: ceiling = 'danger-full-access' },
+  agent,
+  hasRuns,
+) {
   const unknown = [permission, ceiling].find(name => name !== undefined && !PERMISSIONS.includes(name))
-  if (unknown !== undefined) throw new Refusal('usage', `there is no permission ${unknown}; use one of ${PERMISSIONS.join(', ')}`)
+  if (unknown !== undefined)
+    throw new Refusal('usage', `there is no permission ${unknown}; use one of ${PERMISSIONS.join(', ')}`)
   /** @param {string} name */
   const exceeds = name => !PERMISSIONS.slice(0, PERMISSIONS.indexOf(ceiling) + 1).includes(name)
   const limit = `more than DSH_BATON_MAX_PERMISSION allows (${ceiling}); only the user can raise that, in the server's settings`
   const current = permissionOf(harness, agent)
   if (permission && exceeds(permission)) throw new Refusal('permission_ceiling', `${permission} is ${limit}`)
-  if (agent && exceeds(current)) throw new Refusal('permission_ceiling', `${agent.id} has ${current}, which is ${limit}`)
+  if (agent && exceeds(current))
+    throw new Refusal('permission_ceiling', `${agent.id} has ${current}, which is ${limit}`)
 
   const wanted = permission ?? (exceeds(current) ? ceiling : current)
   if (wanted === current) return undefined
   if (agent && (hasRuns || agent.status === 'running' || liveJobs(harness, agent.id).length)) {
-    throw new Refusal('busy', `${agent.id} is still working with ${current}; wait for it or cancel it, then change the permission`)
+    throw new Refusal(
+      'busy',
+      `${agent.id} is still working with ${current}; wait for it or cancel it, then change the permission`,
+    )
   }
   return wanted
 }
@@ -75,7 +87,9 @@ export function choosePermission(harness, { permission, max_permission: ceiling 
 export async function checkPreset(harness, preset, agent) {
   if (preset === undefined) return
   const known = (await harness.agentPresets.list()).map(({ id }) => id)
-  if (!known.includes(preset)) throw new Refusal('unknown_preset', `there is no preset ${preset}; use one of ${known.join(', ')}`)
+  if (!known.includes(preset))
+    throw new Refusal('unknown_preset', `there is no preset ${preset}; use one of ${known.join(', ')}`)
   const current = agent ? harness.sessionController.agents.presetForSession(agent.session) : preset
-  if (current !== preset) throw new Refusal('usage', `a session keeps its preset (${current}); start a new one to use ${preset}`)
+  if (current !== preset)
+    throw new Refusal('usage', `a session keeps its preset (${current}); start a new one to use ${preset}`)
 }

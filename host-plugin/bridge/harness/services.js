@@ -5,12 +5,29 @@
 
 /** @type {(keyof Services)[]} */
 const REQUIRED = [
-  'sessionController', 'agents', 'sessions', 'sessionQuery', 'sessionPersistence', 'sessionProjections', 'sessionTitle',
-  'workspaceRegistry', 'agentPresets', 'agentDefaultModel', 'llm', 'permissionPresets', 'sandboxPolicy', 'subagents', 'jobs',
+  'sessionController',
+  'agents',
+  'sessions',
+  'sessionQuery',
+  'sessionPersistence',
+  'sessionProjections',
+  'sessionTitle',
+  'workspaceRegistry',
+  'agentPresets',
+  'agentDefaultModel',
+  'llm',
+  'permissionPresets',
+  'sandboxPolicy',
+  'subagents',
+  'jobs',
 ]
 
 const INTERNAL = /** @type {const} */ ([
-  'composeAgent', 'presetForObservation', 'presetForSession', 'selectionFor', 'selectForNextRequest',
+  'composeAgent',
+  'presetForObservation',
+  'presetForSession',
+  'selectionFor',
+  'selectForNextRequest',
 ])
 
 /**

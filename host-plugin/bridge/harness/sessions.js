@@ -43,7 +43,9 @@ export class Sessions {
   inTurn(sessionId, task) {
     const result = (this.#queues.get(sessionId) ?? Promise.resolve()).then(task)
     /** @type {Promise<unknown>} */
-    const tail = result.catch(() => {}).then(() => this.#queues.get(sessionId) === tail && this.#queues.delete(sessionId))
+    const tail = result
+      .catch(() => {})
+      .then(() => this.#queues.get(sessionId) === tail && this.#queues.delete(sessionId))
     this.#queues.set(sessionId, tail)
     return result
   }
@@ -71,12 +73,18 @@ export class Sessions {
     if (!this.bridge.engine) {
       const { sessionId } = await sessionController.create({ cwd, agentPreset: preset })
       // Filing it rewrites the whole registry, which the turn need not wait for.
-      const filed = workspaceRegistry.create(cwd).then(workspace => workspace.attachSession(sessionId)).catch(this.bridge.warn)
+      const filed = workspaceRegistry
+        .create(cwd)
+        .then(workspace => workspace.attachSession(sessionId))
+        .catch(this.bridge.warn)
       return this.withExisting(sessionId, false, use).finally(() => filed)
     }
     const sessionId = `session-${randomUUID()}`
     const { agentPreset, setup } = await sessionController.agents.composeAgent(preset)
-    this.#handles.set(sessionId, await agents.create({ sessionId, meta: { cwd, agentPreset }, setup, ...this.#options() }))
+    this.#handles.set(
+      sessionId,
+      await agents.create({ sessionId, meta: { cwd, agentPreset }, setup, ...this.#options() }),
+    )
     const result = await this.withExisting(sessionId, false, use)
     noteForSidebar(this.bridge, sessionId, 'new')
     return result
@@ -156,7 +164,8 @@ export class Sessions {
       this.#handles.set(sessionId, handle)
       return handle.agent
     } catch (error) {
-      const held = codeOf(error) === 'session/writer-held' || /** @type {Error} */ (error).name === 'SessionAlreadyOwnedError'
+      const held =
+        codeOf(error) === 'session/writer-held' || /** @type {Error} */ (error).name === 'SessionAlreadyOwnedError'
       if (!held) throw error
       const fix = 'install the plugin there with `dsh-baton setup`, or quit that Harness'
       throw new Refusal('session_held', `${sessionId} is open in another Harness; ${fix}`)
@@ -172,4 +181,5 @@ export class Sessions {
 }
 
 /** @param {string} sessionId */
-const subagentSession = sessionId => new Refusal('usage', `${sessionId} is a sub-agent's session; use its parent's instead`)
+const subagentSession = sessionId =>
+  new Refusal('usage', `${sessionId} is a sub-agent's session; use its parent's instead`)

@@ -43,7 +43,10 @@ export class Workspaces {
     const real = path && asOnDisk(path)
     const found = this.list().find(workspace => workspace.workspace_id === workspace_id || workspace.path === real)
     if (found) return found
-    throw new Refusal('unknown_workspace', `there is no workspace ${workspace_id ?? path}; list the workspaces to find it`)
+    throw new Refusal(
+      'unknown_workspace',
+      `there is no workspace ${workspace_id ?? path}; list the workspaces to find it`,
+    )
   }
 
   /** @param {{ path: string, title?: string, create_dir?: boolean }} params */

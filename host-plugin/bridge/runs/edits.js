@@ -77,7 +77,10 @@ function section(path, before, after, hunks) {
   /** @type {(start: number, count: number) => string} */
   const range = (start, count) => `${count ? start : start - 1},${count}`
   for (const hunk of hunks) {
-    lines.push(`@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`, hunk.lines.join('\n'))
+    lines.push(
+      `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
+      hunk.lines.join('\n'),
+    )
   }
   return `${lines.join('\n')}\n`
 }

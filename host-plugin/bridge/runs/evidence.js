@@ -89,7 +89,13 @@ export class Evidence {
   /** @param {string[]} args */
   async #git(...args) {
     const { binary = '', home } = this.scene
-    const options = { env: { ...process.env, DSH_BATON_HOME: home }, cwd: home, maxBuffer: Infinity, timeout: GIT_LIMIT_MS, windowsHide: true }
+    const options = {
+      env: { ...process.env, DSH_BATON_HOME: home },
+      cwd: home,
+      maxBuffer: Infinity,
+      timeout: GIT_LIMIT_MS,
+      windowsHide: true,
+    }
     return (await promisify(execFile)(binary, ['evidence', ...args], options)).stdout
   }
 }

@@ -50,7 +50,9 @@ export class Ledger {
   /** @param {RunRecord} record */
   create(record) {
     // The line comes first, and opens with a newline that ends any torn one: a record that no line names is never pruned.
-    appendFileSync(join(this.home, 'days', dayOf(record.sent_at)), `\n${toJson([record.run_id, record.cwd])}`, { mode: 0o600 })
+    appendFileSync(join(this.home, 'days', dayOf(record.sent_at)), `\n${toJson([record.run_id, record.cwd])}`, {
+      mode: 0o600,
+    })
     this.save(record)
   }
 
@@ -88,7 +90,8 @@ export class Ledger {
     /** @type {Map<string, Promise<unknown>>} */
     const hosts = new Map()
     /** @param {string} id */
-    const isAlive = id => /** @type {Promise<unknown>} */ (hosts.get(id) ?? hosts.set(id, liveCard(this.home, id)).get(id))
+    const isAlive = id =>
+      /** @type {Promise<unknown>} */ (hosts.get(id) ?? hosts.set(id, liveCard(this.home, id)).get(id))
     const runs = []
     for (const day of this.#days().reverse()) {
       for (const [runId, folder] of this.#sentOn(day).reverse()) {
@@ -107,11 +110,15 @@ export class Ledger {
   watch(listener) {
     const watcher = watch(join(this.home, 'runs'), { persistent: false }, (_, name) => {
       // A record that is gone or unreadable has nothing to report.
-      if (name?.endsWith('.json')) this.read(name.slice(0, -5)).then(listener).catch(() => {})
+      if (name?.endsWith('.json'))
+        this.read(name.slice(0, -5))
+          .then(listener)
+          .catch(() => {})
     })
     watcher.on('error', () => watcher.close())
     const stopExits = watchExits(this.home, hostId => {
-      const report = async () => (await this.list(RECENT_RUNS)).filter(run => run.host === hostId && !run.ended_at).forEach(listener)
+      const report = async () =>
+        (await this.list(RECENT_RUNS)).filter(run => run.host === hostId && !run.ended_at).forEach(listener)
       report().catch(() => {})
     })
     return () => {
@@ -131,11 +138,14 @@ export class Ledger {
         const keep = run ? !isFinal(run) || run.active_at > before || hasWorktree : this.has(runId)
         kept ||= keep
         if (keep) continue
-        for (const kind of /** @type {const} */ (['patch', 'log', 'json'])) await rm(this.path(runId, kind), { force: true })
+        for (const kind of /** @type {const} */ (['patch', 'log', 'json']))
+          await rm(this.path(runId, kind), { force: true })
       }
       if (!kept) await rm(join(this.home, 'days', day), { force: true })
     }
-    for (const folder of ['tickets', 'keys', 'tasks', 'writers'].map(name => join(this.home, name)).filter(existsSync)) {
+    for (const folder of ['tickets', 'keys', 'tasks', 'writers']
+      .map(name => join(this.home, name))
+      .filter(existsSync)) {
       for (const name of await readdir(folder)) {
         const found = await stat(join(folder, name)).catch(() => undefined)
         if (found && found.mtimeMs < before) await rm(join(folder, name), { force: true })
@@ -155,7 +165,9 @@ export class Ledger {
   }
 
   #days() {
-    return readdirSync(join(this.home, 'days')).filter(name => /^[\d-]+$/.test(name)).sort()
+    return readdirSync(join(this.home, 'days'))
+      .filter(name => /^[\d-]+$/.test(name))
+      .sort()
   }
 
   /**
@@ -163,13 +175,15 @@ export class Ledger {
    * @returns {[runId: string, cwd: string][]}
    */
   #sentOn(day) {
-    return readFileSync(join(this.home, 'days', day), 'utf8').split('\n').flatMap(line => {
-      try {
-        const entry = JSON.parse(line)
-        return RUN_ID.test(entry[0]) ? [entry] : []
-      } catch {
-        return [] // A blank line, or one that a full disk tore.
-      }
-    })
+    return readFileSync(join(this.home, 'days', day), 'utf8')
+      .split('\n')
+      .flatMap(line => {
+        try {
+          const entry = JSON.parse(line)
+          return RUN_ID.test(entry[0]) ? [entry] : []
+        } catch {
+          return [] // A blank line, or one that a full disk tore.
+        }
+      })
   }
 }

@@ -50,7 +50,10 @@ export function openRequest(lane, ask, closed) {
  */
 export function answerRequest(request, { run_id, request_id, approve, answers }) {
   if (!request || (request_id && request_id !== request.shown.id)) {
-    throw new Refusal('no_request', `${run_id} has no such request open; someone may have answered it, so check its status`)
+    throw new Refusal(
+      'no_request',
+      `${run_id} has no such request open; someone may have answered it, so check its status`,
+    )
   }
   const { shown, settle } = request
   if (shown.kind === 'approval') {

@@ -53,7 +53,10 @@ export async function send(bridge, order, caller) {
   await desk.arriving.get(runId)?.catch(() => {})
   if (ledger.has(runId)) return desk.view(runId)
   if (new Set([...desk.unfinished.map(run => run.id), ...desk.arriving.keys()]).size >= MAX_UNFINISHED) {
-    throw new Refusal('too_many_runs', `this Harness has ${MAX_UNFINISHED} unfinished runs; wait for some, or cancel them`)
+    throw new Refusal(
+      'too_many_runs',
+      `this Harness has ${MAX_UNFINISHED} unfinished runs; wait for some, or cancel them`,
+    )
   }
 
   const arrival = order.session_id ? continueSession(bridge, order, runId) : startSession(bridge, order, runId)
@@ -66,7 +69,9 @@ export async function send(bridge, order, caller) {
   }
   if (order.tether) caller.onLeave(() => cancel('sender_left', 'the command that sent it was stopped'))
   if (order.deadline_s !== undefined && !run.record.ended_at) {
-    run.setTimer('deadline', order.deadline_s * 1000, () => cancel('deadline', `it missed its deadline of ${order.deadline_s} s`))
+    run.setTimer('deadline', order.deadline_s * 1000, () =>
+      cancel('deadline', `it missed its deadline of ${order.deadline_s} s`),
+    )
   }
   return run.view()
 }
@@ -78,12 +83,16 @@ export async function send(bridge, order, caller) {
 function check({ message, session_id, cwd, workspace_id, mode = 'followup' }, runId) {
   if (!message.trim()) throw new Refusal('usage', 'the message is blank; say what Harness should do')
   if (Buffer.byteLength(message) > MAX_MESSAGE_BYTES) {
-    throw new Refusal('too_large', 'the message is larger than 4 MiB; put it in a file, and name the file in the message')
+    throw new Refusal(
+      'too_large',
+      'the message is larger than 4 MiB; put it in a file, and name the file in the message',
+    )
   }
   if ([session_id, cwd, workspace_id].filter(Boolean).length !== 1) {
     throw new Refusal('usage', 'give exactly one of session_id, cwd and workspace_id')
   }
-  if (mode !== 'followup' && mode !== 'steer') throw new Refusal('usage', `there is no mode ${mode}; use followup or steer`)
+  if (mode !== 'followup' && mode !== 'steer')
+    throw new Refusal('usage', `there is no mode ${mode}; use followup or steer`)
   if (!RUN_ID.test(runId)) throw new Refusal('usage', 'give run_id as hrun- and up to 64 small letters and digits')
 }
 
@@ -146,13 +155,28 @@ async function deliver(bridge, agent, order, runId, { model, permission }) {
   const run = new Run(
     ledger,
     {
-      format: FORMAT, run_id: runId, session_id: agent.id, state: 'queued', backend: bridge.engine ? 'headless' : 'host',
-      host: bridge.id, cwd, title: sessions.titleOf(agent), sender, model: (model ?? modelOf(harness, agent)).model,
-      permission: permission ?? permissionOf(harness, agent), sent_at: now, active_at: now,
+      format: FORMAT,
+      run_id: runId,
+      session_id: agent.id,
+      state: 'queued',
+      backend: bridge.engine ? 'headless' : 'host',
+      host: bridge.id,
+      cwd,
+      title: sessions.titleOf(agent),
+      sender,
+      model: (model ?? modelOf(harness, agent)).model,
+      permission: permission ?? permissionOf(harness, agent),
+      sent_at: now,
+      active_at: now,
     },
     {
       evidence: new Evidence({
-        home, runId, cwd, patchFile: ledger.path(runId, 'patch'), binary: order.binary, loadCompare: () => loadCompare(harness),
+        home,
+        runId,
+        cwd,
+        patchFile: ledger.path(runId, 'patch'),
+        binary: order.binary,
+        loadCompare: () => loadCompare(harness),
       }),
       attended: !bridge.engine || order.attended === true,
       jobsMs: (order.jobs_s ?? 1800) * 1000,
@@ -166,7 +190,10 @@ async function deliver(bridge, agent, order, runId, { model, permission }) {
   try {
     ledger.create(run.record)
   } catch (error) {
-    throw new Refusal('failed', `cannot record the run in ${home}, so nothing was sent: ${messageOf(error)}; make room there`)
+    throw new Refusal(
+      'failed',
+      `cannot record the run in ${home}, so nothing was sent: ${messageOf(error)}; make room there`,
+    )
   }
 
   const lane = desk.add(agent, run)

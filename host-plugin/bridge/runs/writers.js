@@ -20,7 +20,9 @@ export function enterFolder(home, runId, folder) {
   const own = join(writers, runId)
   // Writing before looking means that of two runs that come in together, at least one sees the other.
   writeAtomic(own, JSON.stringify({ folder, pid: process.pid }))
-  const earlier = readdirSync(writers).filter(id => id !== runId && RUN_ID.test(id) && greet(join(writers, id), runId, folder))
+  const earlier = readdirSync(writers).filter(
+    id => id !== runId && RUN_ID.test(id) && greet(join(writers, id), runId, folder),
+  )
   return () => {
     const later = readFileSync(own, 'utf8').split('\n').slice(1)
     rmSync(own)

@@ -70,7 +70,10 @@ export function serve(socket, dispatch, secret) {
       id = request.id ?? null
       if (secret && !isSame(String(request.secret), secret)) {
         end()
-        throw new Refusal('secret_required', 'add "secret" beside "method", from this Harness\'s card in DSH_BATON_HOME/hosts')
+        throw new Refusal(
+          'secret_required',
+          'add "secret" beside "method", from this Harness\'s card in DSH_BATON_HOME/hosts',
+        )
       }
       write({ id, result: await dispatch(request.method, request.params ?? {}, caller) })
     } catch (error) {
@@ -82,7 +85,10 @@ export function serve(socket, dispatch, secret) {
   }
 
   // A reset connection is a caller that left, which `close` reports next.
-  socket.on('error', () => {}).on('end', end).on('drain', () => socket.resume())
+  socket
+    .on('error', () => {})
+    .on('end', end)
+    .on('drain', () => socket.resume())
   socket.on('data', splitLines(answer))
   return end
 }
@@ -126,7 +132,10 @@ function parse(line) {
   try {
     return JSON.parse(line) ?? {}
   } catch (error) {
-    throw new Refusal('usage', `the line is not JSON (${messageOf(error)}); send {"id", "method", "params"} on one line`)
+    throw new Refusal(
+      'usage',
+      `the line is not JSON (${messageOf(error)}); send {"id", "method", "params"} on one line`,
+    )
   }
 }
 

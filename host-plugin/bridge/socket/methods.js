@@ -19,15 +19,35 @@ import { redeem } from './tickets.js'
  */
 
 const SEND_PARAMS = {
-  message: 'string!', session_id: 'string', cwd: 'string', workspace_id: 'string', mode: 'string',
-  title: 'string', model: 'string', effort: 'string', preset: 'string', permission: 'string', deadline_s: 'number',
-  run_id: 'string', sender: 'string', attended: 'boolean', tether: 'boolean', max_permission: 'string',
-  jobs_s: 'number', account: 'boolean', binary: 'string', if_held: 'boolean',
+  message: 'string!',
+  session_id: 'string',
+  cwd: 'string',
+  workspace_id: 'string',
+  mode: 'string',
+  title: 'string',
+  model: 'string',
+  effort: 'string',
+  preset: 'string',
+  permission: 'string',
+  deadline_s: 'number',
+  run_id: 'string',
+  sender: 'string',
+  attended: 'boolean',
+  tether: 'boolean',
+  max_permission: 'string',
+  jobs_s: 'number',
+  account: 'boolean',
+  binary: 'string',
+  if_held: 'boolean',
 }
 
 /** @type {Record<string, Method>} */
 const METHODS = {
-  ping: { params: { check: 'boolean', account: 'boolean' }, always: true, call: (bridge, params) => bridge.ping(params) },
+  ping: {
+    params: { check: 'boolean', account: 'boolean' },
+    always: true,
+    call: (bridge, params) => bridge.ping(params),
+  },
   workspaces: { params: {}, call: ({ workspaces }) => ({ workspaces: workspaces.list() }) },
   create_workspace: {
     params: { path: 'string!', title: 'string', create_dir: 'boolean' },
@@ -49,8 +69,16 @@ const METHODS = {
     call: ({ sessions }, params) => sessions.rename(params),
   },
   send: { params: SEND_PARAMS, ticket: true, call: send },
-  status: { params: { run_id: 'string!', tail: 'number', offset: 'number', reported: 'string' }, always: true, call: status },
-  wait: { params: { run_id: 'string', run_ids: 'array', until: 'string', timeout_s: 'number' }, always: true, call: wait },
+  status: {
+    params: { run_id: 'string!', tail: 'number', offset: 'number', reported: 'string' },
+    always: true,
+    call: status,
+  },
+  wait: {
+    params: { run_id: 'string', run_ids: 'array', until: 'string', timeout_s: 'number' },
+    always: true,
+    call: wait,
+  },
   watch: { params: { run_id: 'string!' }, always: true, call: watch },
   cancel: {
     params: { run_id: 'string', session_id: 'string', if_held: 'boolean' },
@@ -68,7 +96,11 @@ const METHODS = {
     params: { limit: 'number', cwd: 'string' },
     always: true,
     call: async ({ ledger }, { limit = 20, cwd }) => ({
-      runs: (await ledger.list(limit, cwd && asOnDisk(cwd))).map(run => ({ ...run, reply: undefined, recent: undefined })),
+      runs: (await ledger.list(limit, cwd && asOnDisk(cwd))).map(run => ({
+        ...run,
+        reply: undefined,
+        recent: undefined,
+      })),
     }),
   },
   stop: {
@@ -97,10 +129,12 @@ export async function dispatch(bridge, name, given, caller) {
   if (missing.length) {
     throw new Refusal('unavailable', `this Harness lacks ${missing.join(', ')}; run \`dsh-baton doctor\` for the fix`)
   }
-  return bridge.whileBusy(() => method.call(bridge, params, caller)).catch(error => {
-    // Services that are being torn down fail in all sorts of ways, none of them the request's fault.
-    throw bridge.closed ? closing() : error
-  })
+  return bridge
+    .whileBusy(() => method.call(bridge, params, caller))
+    .catch(error => {
+      // Services that are being torn down fail in all sorts of ways, none of them the request's fault.
+      throw bridge.closed ? closing() : error
+    })
 }
 
 /**
@@ -113,7 +147,10 @@ function checked(method, params) {
   const given = Object.entries(Object(params)).filter(([, value]) => value !== null)
   for (const [name, value] of given) {
     if (!Object.hasOwn(types, name)) {
-      throw new Refusal('usage', `${method} has no parameter ${name}; it takes ${Object.keys(types).join(', ') || 'none'}`)
+      throw new Refusal(
+        'usage',
+        `${method} has no parameter ${name}; it takes ${Object.keys(types).join(', ') || 'none'}`,
+      )
     }
     const type = types[name].replace('!', '')
     if ((Array.isArray(value) ? 'array' : typeof value) !== type || (type === 'number' && value < 0)) {

@@ -16,7 +16,10 @@ export function apply(ctx) {
   const plugin = () => [...ctx.loader.entries()].find(entry => entry.options.id === 'dsh-baton-host')
   const actions = {
     type: (sessionId, mode, message) =>
-      sessions.prompt({ requestId: randomUUID(), sessionId, mode, content: text(message) }, new AbortController().signal),
+      sessions.prompt(
+        { requestId: randomUUID(), sessionId, mode, content: text(message) },
+        new AbortController().signal,
+      ),
     queue: (sessionId, itemId, kind, message) =>
       sessions.updateQueue({ sessionId, itemId, action: { kind, content: message && text(message) } }),
     stop: sessionId => sessions.cancel({ sessionId }),
@@ -29,14 +32,19 @@ export function apply(ctx) {
       runInNewContext('gc')()
       return process.memoryUsage().heapUsed
     },
-    reload: () => plugin().fiber.restart().then(() => {}),
+    reload: () =>
+      plugin()
+        .fiber.restart()
+        .then(() => {}),
     unload: () => plugin().fiber.dispose(),
   }
 
   const server = createServer(socket => {
     createInterface({ input: socket }).once('line', async line => {
       const [action, ...args] = JSON.parse(line)
-      const answer = await (async () => ({ result: (await actions[action](...args)) ?? null }))().catch(error => ({ error: String(error) }))
+      const answer = await (async () => ({ result: (await actions[action](...args)) ?? null }))().catch(error => ({
+        error: String(error),
+      }))
       socket.end(`${JSON.stringify(answer)}\n`)
     })
   })
