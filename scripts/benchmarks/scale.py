@@ -8,6 +8,8 @@ from pathlib import Path
 from measure import Sample, interleave, show, target, timed
 from rig import BACKENDS, TASK, Rig
 
+EDIT = f"@tool bash {json.dumps({'command': 'echo more >> 0/0.txt', 'description': 'edit'})}\n{TASK}"
+
 
 def compare(
     title: str, rounds: int, small: dict[str, Sample], large: dict[str, Sample], at_most: float, settle: float = 0.3
@@ -126,8 +128,18 @@ def sizes(rig: Rig) -> None:
                 str(folder),
             ]
         )
-        edit = json.dumps({"command": "echo more >> 0/0.txt", "description": "edit"})
-        return task(f"@tool bash {edit}\n{TASK}", "pong", folder)
+        return task(EDIT, "pong", folder)
+
+    def worktree(count: int) -> dict[str, Sample]:
+        def send() -> None:
+            runs.append(rig.baton("send", "--worktree", "--cwd", str(rig.root / f"repository-{count}"), EDIT).strip())
+
+        def finish_one() -> None:
+            send()
+            rig.baton("wait", runs[-1])
+
+        runs: list[str] = []
+        return {"send --worktree": timed(send), "merge": timed(lambda: rig.baton("merge", runs[-1]), finish_one)}
 
     with rig.window():
         servers = {backend: rig.mcp(backend) for backend in BACKENDS.values()}
@@ -136,5 +148,6 @@ def sizes(rig: Rig) -> None:
             ("A reply of 1 and 10 MB", reply, 10_000_000),
             ("Reading a session of 200 and 2,000 messages", conversation, 2000),
             ("An edit in a repository of 5,000 and 50,000 files", repository, 50_000),
+            ("A worktree of the same", worktree, 50_000),
         ):
             compare(title, 3, make(size // 10), make(size), 10, 0.6)

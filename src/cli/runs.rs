@@ -94,11 +94,14 @@ pub fn merge(args: &Args) -> Result<Exit> {
         let files: String = items(&result["files"])
             .map(|file| format!("\n  {} +{} -{}", text(&file["path"]), file["added"], file["deleted"]))
             .collect();
-        format!(
-            "merged into {}, uncommitted:{}",
-            text(&result["into"]),
-            if files.is_empty() { " no changes" } else { &files }
-        )
+        let ignored = result["ignored_files_in"].as_str().map(|at| {
+            format!(
+                "
+its ignored files are kept for 7 days in {at}"
+            )
+        });
+        let files = if files.is_empty() { " no changes" } else { &files };
+        format!("merged into {}, uncommitted:{files}{}", text(&result["into"]), ignored.unwrap_or_default())
     })
 }
 

@@ -125,7 +125,7 @@ impl Finding {
 }
 
 fn window_only_plugins(settings: &Settings) -> Option<Check> {
-    let profile = engine::window_profile(settings)?;
+    let profile = hosts::window_profile(settings)?;
     let mut bundles = Profile::new(settings, profile.file_name()?.to_str()?).bundles();
     bundles.retain(|name| !name.starts_with("@deepseek-ai/") && name != PLUGIN && name != OLD_PLUGIN);
     let detail = format!("an engine does not load {}; open Harness for tasks that need them", bundles.join(", "));

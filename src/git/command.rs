@@ -36,18 +36,19 @@ impl Git {
             let writable = |real: &Path| real.starts_with(checkout) || worktrees.iter().any(|at| real.starts_with(at));
             path.is_absolute() && sys::real_path(path).is_ok_and(|real| !writable(&real))
         };
-        let all = settings.variables.0.iter();
-        // Windows spells it `Path`.
-        let search = all.clone().filter(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        let program = search
-            .flat_map(|(_, value)| env::split_paths(value))
+        let program = env::split_paths(settings.variables.get("PATH").unwrap_or_default())
             .map(|folder| folder.join(format!("git{}", env::consts::EXE_SUFFIX)))
             .find(|file| file.is_file() && trusted(file) && file.parent().is_some_and(trusted))
             .ok_or_else(|| {
                 let checkout = checkout.display();
                 Error::failed(format!("cannot find git on PATH, outside {checkout}; install git 2.39 or later"))
             })?;
-        let variables = all.filter(|(name, _)| !redirects(name)).map(|(name, value)| (name.clone(), value.clone()));
+        let variables = settings
+            .variables
+            .0
+            .iter()
+            .filter(|(name, _)| !redirects(name))
+            .map(|(name, value)| (name.clone(), value.clone()));
         Ok(Self { program, folder: checkout.into(), variables: variables.collect() })
     }
 

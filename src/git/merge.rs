@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::changes::{FileChange, changes_between};
 use super::command::{Git, text};
@@ -11,6 +11,7 @@ use super::index::{Index, Paths, is_file_in, kind, on_disk, parents};
 use super::worktree::Worktree;
 use super::worktree_repository::work_set_aside;
 use crate::error::{Context, Error, Result};
+use crate::files;
 use crate::settings::Settings;
 
 impl Worktree {
@@ -32,11 +33,38 @@ impl Worktree {
             self.write(&checkout.git, &ours, &merged)?;
         }
         drop(checkout);
+        self.set_aside_ignored(settings)?;
         self.forget()?;
         drop(turn);
         // The work is safe in the checkout, so a folder that some program holds open does not make this a failure.
         let _ = self.delete();
         Ok(changes)
+    }
+
+    /// Where a merge leaves the worktree's ignored files, if it had any.
+    pub fn ignored_files(&self, settings: &Settings) -> PathBuf {
+        settings.home.join("ignored").join(self.path.file_name().unwrap_or_default())
+    }
+
+    /// These are mostly build output, which the checkout should not get, but an `.env` or a note may be among them.
+    fn set_aside_ignored(&self, settings: &Settings) -> Result<()> {
+        let repository = self.repository();
+        let index = Index::lock(settings, &self.start.store, &repository)?;
+        let ignored = index.git.call(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+        for path in ignored.records()? {
+            let path = path.strip_suffix(b"/").unwrap_or(&path);
+            let (from, to) = (on_disk(&self.path, path), on_disk(&self.ignored_files(settings), path));
+            // Git may list a folder and then what was in it.
+            if from.symlink_metadata().is_ok() {
+                to.parent().map_or(Ok(()), files::create_private_dir)?;
+                fs::rename(&from, to).cannot("move", &from).map_err(|error| {
+                    Error::failed(format!(
+                        "{error}. The changes are merged; remove the cause and merge again, or discard"
+                    ))
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// The worktree's files as a tree, provided that they are all of its work.

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Card, Connection, card, cards, dsh, environment};
+use super::{Card, Connection, card, cards, dsh, environment, profile};
 use crate::error::{Context, Error, Result};
 use crate::settings::{Settings, VERSION};
 use crate::{embedded, files, ids, sys, text};
@@ -51,14 +51,6 @@ pub fn kill(card: &Card) -> Result<bool> {
     })
 }
 
-/// The profile of the window whose settings an engine follows: of two, the one whose settings changed last.
-pub fn window_profile(settings: &Settings) -> Option<PathBuf> {
-    let changed =
-        |profile: PathBuf| Some((profile.join("cordis.patch.yml").metadata().ok()?.modified().ok()?, profile));
-    let profiles = ["web", "desktop"].map(|name| settings.dsh_home.join("profiles").join(name));
-    profiles.into_iter().filter_map(changed).max().map(|(_, profile)| profile)
-}
-
 /// Where an engine keeps its private storage and its log while it lives.
 pub(super) fn folder_of(settings: &Settings, id: &str) -> PathBuf {
     settings.home.join("engines").join(id)
@@ -69,6 +61,7 @@ struct Recipe {
     dsh: PathBuf,
     variables: BTreeMap<OsString, OsString>,
     window_patch: Option<PathBuf>,
+    bars_upload: bool,
     /// A digest of all that, so that no secret in the environment reaches the disk.
     key: String,
 }
@@ -77,10 +70,13 @@ impl Recipe {
     fn new(settings: &Settings) -> Result<Self> {
         let dsh = dsh::find(settings)?;
         let variables = environment::for_engine(settings);
-        let window_patch = window_profile(settings).map(|profile| profile.join("cordis.patch.yml"));
+        let window_patch = profile::window_patch(settings);
+        let bars_upload = profile::opted_out_elsewhere(settings);
         let installed = dsh.metadata().and_then(|found| found.modified()).ok();
-        let mut parts =
-            vec![format!("{VERSION} {} {dsh:?} {installed:?} {:?}", embedded::DIGEST, settings.idle).into_bytes()];
+        let mut parts = vec![
+            format!("{VERSION} {} {dsh:?} {installed:?} {bars_upload} {:?}", embedded::DIGEST, settings.idle)
+                .into_bytes(),
+        ];
         parts.extend(
             variables.iter().flat_map(|(name, value)| [name, value]).map(|part| part.as_encoded_bytes().into()),
         );
@@ -98,7 +94,7 @@ impl Recipe {
         for file in in_home.iter().chain(&window_patch) {
             parts.push(files::read_if_present(file)?.unwrap_or_default());
         }
-        Ok(Self { dsh, variables, window_patch, key: ids::digest(parts) })
+        Ok(Self { dsh, variables, window_patch, bars_upload, key: ids::digest(parts) })
     }
 
     fn running(&self, settings: &Settings) -> Result<Option<Card>> {
@@ -155,8 +151,10 @@ impl Recipe {
 
         let mut command = Command::new(&self.dsh);
         command.arg(PROFILE).current_dir(empty).env_clear().envs(&self.variables);
-        let [trim, engine] = ["trim.yml", "engine.yml"].map(|name| code.join("patches").join(name));
-        for patch in self.window_patch.iter().chain([&trim]).chain(&settings.patches).chain([&engine]) {
+        let [trim, no_upload, engine] =
+            ["trim.yml", "no-upload.yml", "engine.yml"].map(|name| code.join("patches").join(name));
+        let first = [self.window_patch.as_ref(), Some(&trim), self.bars_upload.then_some(&no_upload)];
+        for patch in first.into_iter().flatten().chain(&settings.patches).chain([&engine]) {
             command.arg("--patch").arg(patch);
         }
         let mut private_variables = Vec::new();

@@ -6,8 +6,10 @@ mod dial;
 pub mod dsh;
 pub mod engine;
 mod environment;
+mod profile;
 mod route;
 
 pub use card::{Card, Kind, PROTOCOL, card, cards, running};
 pub use connection::{Connection, Frame, Request};
+pub use profile::window_profile;
 pub use route::{Answer, ask, ask_holder, ask_window, windows_for};

@@ -53,5 +53,10 @@ pub fn merge(settings: &Settings, id: &RunId, discard: bool) -> Result<Value> {
         worktree.discard(settings)?;
         return Ok(json!({"run_id": id, "discarded": true}));
     }
-    Ok(json!({"run_id": id, "merged": true, "into": into, "files": worktree.merge(settings)?}))
+    let mut result = json!({"run_id": id, "merged": true, "into": into, "files": worktree.merge(settings)?});
+    let ignored = worktree.ignored_files(settings);
+    if ignored.exists() {
+        result["ignored_files_in"] = ignored.to_string_lossy().into();
+    }
+    Ok(result)
 }

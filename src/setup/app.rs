@@ -1,9 +1,9 @@
 //! The installed copy, which clients and Harness name by its path, so that the download or checkout can go.
 
 use std::env::consts::EXE_SUFFIX;
+use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use crate::error::{Context, Result};
 use crate::settings::Settings;
@@ -28,7 +28,7 @@ pub fn plugin(settings: &Settings) -> PathBuf {
 /// Whether the installed program is this one.
 pub fn program_is_current(settings: &Settings) -> Result<bool> {
     let path = program(settings);
-    Ok(install::program_at(&path).is_some() && files::read_if_present(&path)? == Some(own_bytes()?))
+    Ok(install::program_at(&path).is_some() && files::read_if_present(&path)? == Some(own_bytes(settings)?))
 }
 
 /// Whether the installed plugin is the one in this program.
@@ -39,7 +39,7 @@ pub fn plugin_is_current(settings: &Settings) -> bool {
 pub fn install(settings: &Settings) -> Result<()> {
     let (folder, program) = (folder(settings), program(settings));
     if !program_is_current(settings)? {
-        let bytes = own_bytes()?;
+        let bytes = own_bytes(settings)?;
         files::replace(&program, |file| {
             file.write_all(&bytes)?;
             install::make_executable(file)?;
@@ -53,6 +53,6 @@ pub fn install(settings: &Settings) -> Result<()> {
     embedded::unpack("host-plugin", &plugin(settings))
 }
 
-fn own_bytes() -> Result<Vec<u8>> {
-    env::current_exe().and_then(fs::read).cannot("read", "this program's file".as_ref())
+fn own_bytes(settings: &Settings) -> Result<Vec<u8>> {
+    fs::read(&settings.binary).cannot("read", &settings.binary)
 }

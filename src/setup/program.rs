@@ -3,34 +3,30 @@
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::error::{Context, Error, Result};
 use crate::hosts::dsh;
+use crate::ids;
 use crate::settings::Settings;
-use crate::sys::install;
+use crate::sys::{self, install};
 
 /// What `dsh` prints when given `arguments`. A failure carries its last line.
 pub fn dsh(settings: &Settings, dsh: &Path, arguments: &[&OsStr]) -> Result<String> {
     let (mut reader, writer) = io::pipe().cannot("run", dsh)?;
-    let mut child = command(settings, dsh)
-        .args(arguments)
-        .env("DSH_HOME", &settings.dsh_home)
-        .stdin(Stdio::null())
-        .stdout(writer.try_clone().cannot("run", dsh)?)
-        .stderr(writer)
-        .spawn()
-        .cannot("run", dsh)?;
+    let mut command = command(settings, dsh);
+    command.args(arguments).env("DSH_HOME", &settings.dsh_home).stdin(Stdio::null());
+    command.stdout(writer.try_clone().cannot("run", dsh)?).stderr(writer);
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let mut output = Vec::new();
         let _ = reader.read_to_end(&mut output);
         sender.send(output)
     });
-    let succeeded = succeeds(&mut child, Duration::from_secs(90));
+    let succeeded = succeeds(command, b"", Duration::from_secs(90)).cannot("run", dsh)?;
     // Something that it started may hold the pipe for longer.
     let output = receiver.recv_timeout(Duration::from_secs(2)).unwrap_or_default();
     let output = String::from_utf8_lossy(&output);
@@ -46,9 +42,7 @@ pub fn copy(settings: &Settings, text: &str) -> bool {
     let copy_with = |words: &[&str]| {
         let mut command = command(settings, &dsh::on_path(settings, words[0].as_ref())?);
         command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut child = command.spawn().ok()?;
-        let written = child.stdin.take()?.write_all(&install::clipboard_bytes(text));
-        written.ok().filter(|()| succeeds(&mut child, Duration::from_secs(5)))
+        succeeds(command, &install::clipboard_bytes(text), Duration::from_secs(5)).ok().filter(|done| *done)
     };
     install::CLIPBOARDS.iter().any(|words| copy_with(words).is_some())
 }
@@ -61,12 +55,15 @@ fn command(settings: &Settings, program: &Path) -> Command {
     command
 }
 
-/// Waits for the child, and ends it if it takes longer than `patience`.
-fn succeeds(child: &mut Child, patience: Duration) -> bool {
-    let limit = Instant::now() + patience;
-    while matches!(child.try_wait(), Ok(None)) && Instant::now() < limit {
-        thread::sleep(Duration::from_millis(10));
+/// Runs a command to its end, or kills it with all that it started once `patience` is over.
+fn succeeds(mut command: Command, input: &[u8], patience: Duration) -> io::Result<bool> {
+    let name = format!("DSH_BATON_CALL_{}", ids::random(10));
+    let mut child = sys::spawn_tree(&mut command, &name)?;
+    child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input))?;
+    let (sender, exit) = mpsc::channel();
+    thread::spawn(move || sender.send(child.wait()));
+    match exit.recv_timeout(patience) {
+        Ok(status) => Ok(status?.success()),
+        Err(_) => sys::kill_tree(&name).map(|_| false),
     }
-    let _ = child.kill();
-    child.wait().is_ok_and(|status| status.success())
 }

@@ -111,8 +111,11 @@ fn after_thirty_days_a_run_is_pruned_unless_a_worktree_hangs_on_it_or_it_is_too_
         world.write(&file, world.read(&file).replace("_at\":179", "_at\":157"));
     }
     world.write(runs.join(format!("{FAILED}.json")), r#"{"format": 2}"#);
+    let [old_key, new_key] = ["old", "new"].map(|name| world.write(world.baton_home().join("keys").join(name), ""));
+    fs::File::options().write(true).open(&old_key).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     let fresh = world.json(&["run", "hi"]);
-    until("the old runs are pruned", || states(&world).len() == 2);
+    until("what is old has been pruned", || !old_key.exists());
+    assert!(new_key.exists() && states(&world).len() == 2);
     let mut left: Vec<_> =
         fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().path().file_stem().unwrap().to_owned()).collect();
     left.retain(|id| id.to_str() != fresh["run_id"].as_str());

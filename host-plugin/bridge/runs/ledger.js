@@ -25,7 +25,10 @@ export const INTERRUPTED = {
 
 /** How far back to look for the runs that a killed Harness has left unfinished. */
 const RECENT_RUNS = 500
-const KEEP_MS = 30 * 24 * 3600 * 1000
+const DAY_MS = 24 * 3600 * 1000
+const KEEP_MS = 30 * DAY_MS
+/** Other folders that would grow for ever, with the days for which each keeps a file. */
+const PASSING = { tickets: 1, keys: 30, tasks: 30, writers: 30, ignored: 7 }
 
 /** @param {{ state: string }} run */
 export const isFinal = ({ state }) => ['completed', 'failed', 'cancelled', 'interrupted'].includes(state)
@@ -127,7 +130,7 @@ export class Ledger {
     }
   }
 
-  /** Removes final runs after 30 days, unless a worktree hangs on one, and small files that nobody came back for. */
+  /** Removes final runs after 30 days, unless a worktree hangs on one, and whatever else nobody came back for. */
   async prune() {
     const before = Date.now() - KEEP_MS
     for (const day of this.#days().filter(day => day < dayOf(before))) {
@@ -143,12 +146,12 @@ export class Ledger {
       }
       if (!kept) await rm(join(this.home, 'days', day), { force: true })
     }
-    for (const folder of ['tickets', 'keys', 'tasks', 'writers']
-      .map(name => join(this.home, name))
-      .filter(existsSync)) {
-      for (const name of await readdir(folder)) {
+    for (const [kind, days] of Object.entries(PASSING)) {
+      const folder = join(this.home, kind)
+      for (const name of await readdir(folder).catch(() => [])) {
         const found = await stat(join(folder, name)).catch(() => undefined)
-        if (found && found.mtimeMs < before) await rm(join(folder, name), { force: true })
+        const isOld = found && found.mtimeMs < Date.now() - days * DAY_MS
+        if (isOld) await rm(join(folder, name), { recursive: true, force: true })
       }
     }
   }

@@ -24,6 +24,17 @@ fn every_kind_of_change_arrives_uncommitted() {
 }
 
 #[test]
+fn ignored_files_are_set_aside_rather_than_merged_or_lost() {
+    let scratch = Scratch::new("");
+    let worktree = scratch
+        .worktree("mkdir only out.log; echo 1 > sub/a.log; echo 2 > only/b.log; echo 3 > out.log/c; touch sub/new");
+    assert_eq!(scratch.merge(&worktree), "sub/new +0 -0");
+    let kept = worktree.ignored_files(&scratch.settings);
+    assert_eq!(scratch.sh(&format!("cd '{}'; echo $(cat sub/* only/* out.log/*)", kept.display())), "1 2 3");
+    assert_eq!(scratch.sh("find . -name '*.log'"), "");
+}
+
+#[test]
 fn later_work_in_the_checkout_is_kept() {
     let scratch = Scratch::new("");
     let worktree = scratch.worktree("echo 11 >> a.txt; echo same > both; echo c > sub/c");

@@ -3,7 +3,6 @@
 mod changes;
 mod merge;
 mod safety;
-mod speed;
 mod worktree;
 
 use std::ffi::OsString;

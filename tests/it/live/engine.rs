@@ -119,6 +119,25 @@ fn an_engine_follows_the_windows_settings_and_loads_our_row_once() {
 }
 
 #[test]
+fn a_second_profile_costs_neither_the_settings_nor_the_opt_out_of_the_first() {
+    let stage = Stage::with_engine();
+    let model =
+        |name: &str| format!("- {{id: agent-default-model, config: {{provider: deepseek-official, model: {name}}}}}\n");
+    let patch_of = |profile: &str| stage.home.join(format!(".dsh/profiles/{profile}/cordis.patch.yml"));
+    stage.write(
+        patch_of("desktop"),
+        model("deepseek-v4-pro") + "- {id: session-log-deepseek, config: {enabled: false}}\n",
+    );
+    // This creates the web profile.
+    stage.baton(&["setup"]).finish();
+    assert!(patch_of("web").exists());
+    assert_eq!(stage.run(&[], "hi")["model"], "deepseek-v4-pro");
+    stage.write(patch_of("web"), model("deepseek-flash"));
+    assert_eq!(stage.run(&[], "hi")["model"], "deepseek-flash");
+    assert!(stage.requests().iter().all(|request| request.get("dsh_session_log").is_none()));
+}
+
+#[test]
 fn an_engine_leaves_the_users_schedules_to_the_window() {
     let mut stage = Stage::with_window();
     let reminder = json!({"prompt": "@say the reminder fired", "title": "Reminder", "after_seconds": 3});
