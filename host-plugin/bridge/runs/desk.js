@@ -94,7 +94,7 @@ export class Desk {
         if (lane) cancelled = await lane.cancel(stop, outcomeOf)
         else await stop()
       }
-      await lane?.ending
+      await Promise.all([lane?.ending, this.bridge.closed])
       return {
         run_id,
         session_id: sessionId,

@@ -123,18 +123,20 @@ export async function dispatch(bridge, name, given, caller) {
   }
   const method = METHODS[name]
   const params = checked(name, method.ticket ? redeem(bridge.home, name, Object(given)) : given)
-  if (method.always) return method.call(bridge, params, caller)
-  if (!bridge.open) throw closing()
-  const missing = missingServices(bridge.harness)
-  if (missing.length) {
-    throw new Refusal('unavailable', `this Harness lacks ${missing.join(', ')}; run \`dsh-baton doctor\` for the fix`)
+  const call = () => method.call(bridge, params, caller)
+  try {
+    if (method.always) return await call()
+    if (!bridge.open) throw closing()
+    const missing = missingServices(bridge.harness).join(', ')
+    if (missing) throw new Refusal('unavailable', `this Harness lacks ${missing}; run \`dsh-baton doctor\` for the fix`)
+    return await bridge.whileBusy(call)
+  } catch (error) {
+    if (!bridge.closed) throw error
+    // Services that are being torn down fail in all sorts of ways, none of them the request's fault. The caller looks
+    // again once this Harness has ended its runs and let go.
+    await bridge.closed
+    throw closing()
   }
-  return bridge
-    .whileBusy(() => method.call(bridge, params, caller))
-    .catch(error => {
-      // Services that are being torn down fail in all sorts of ways, none of them the request's fault.
-      throw bridge.closed ? closing() : error
-    })
 }
 
 /**
