@@ -107,7 +107,11 @@ async function startSession(bridge, order, runId) {
   const cwd = workFolder(bridge.home, order.cwd ?? workspaces.find(order).path)
   const settings = await chooseSettings(bridge, order)
   await checkPreset(harness, order.preset)
-  return sessions.withNew(cwd, order.preset, agent => deliver(bridge, agent, order, runId, settings))
+  return sessions.withNew(cwd, order.preset, async agent => {
+    // Or a crash could leave a record that names a session which was never stored.
+    await harness.sessions.flush(agent.session)
+    return deliver(bridge, agent, order, runId, settings)
+  })
 }
 
 /**
