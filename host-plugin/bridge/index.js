@@ -177,8 +177,9 @@ export class Bridge {
   async #start() {
     const { home, id, engine } = this
     const socket = ownSocketPath(home, id)
-    await this.#listen(socket)
     const window_socket = engine ? undefined : await this.#claim(windowSocketPath(home)).catch(this.warn)
+    // Last, since only its card would lead anybody to clear this socket away after a crash.
+    await this.#listen(socket)
     if (this.closed) return this.#servers.forEach(server => server.close())
     this.#withdrawCard = publish(home, {
       id, kind: engine ? 'engine' : 'window', socket, pid: process.pid, version: MANIFEST.version, protocol: PROTOCOL,

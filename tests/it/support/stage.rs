@@ -78,7 +78,7 @@ impl Stage {
         let mut window = Running::start(&mut command);
         until("the window has its card", || {
             assert!(!window.has_ended(), "{}", window.stderr());
-            self.cards().iter().any(|card| !known.contains(card))
+            self.cards().iter().any(|card| card["kind"] == "window" && !known.contains(card))
         });
         window
     }
