@@ -85,7 +85,10 @@ export class ToolGate {
    * @param {() => Promise<string>} next
    */
   async #approval(prompt, next) {
-    const { toolName: tool, callId, reason } = prompt
+    const { toolName: tool, callId } = prompt
+    // The same command does something else in another folder.
+    const { workdir } = Object(this.#calls.get(callId)?.arguments)
+    const reason = workdir ? `to run in ${workdir}; ${prompt.reason ?? ''}` : prompt.reason
     this.#attended.add(callId)
     return this.#ask(prompt, next, { kind: 'approval', tool, command: this.#commandOf(callId), reason }, answer => {
       if (answer.unattended) this.#attended.delete(callId)

@@ -32,8 +32,8 @@ on_both_backends! {
         assert!(stage.root.join("first").exists() && !stage.root.join("second").exists());
         stage.refused(&["answer", &run.id, "--deny"], 1, "no_request");
 
-        let cancelled = stage.send_with(&["--attended"], &escalate("true"));
-        stage.reaches(&cancelled, "needs_input");
+        let cancelled = stage.send_with(&["--attended"], &escalate("true").replacen('{', r#"{"workdir":"/usr","#, 1));
+        assert_contains(&stage.reaches(&cancelled, "needs_input")["request"]["reason"], "to run in /usr");
         stage.json(&["cancel", &cancelled.id]);
         let cancelled = stage.wait(&cancelled, 4);
         assert!(cancelled["request"].is_null() && cancelled["denied"].is_null(), "{cancelled}");
