@@ -112,6 +112,11 @@ impl Storm<'_> {
             });
             let engines = || self.stage.cards().into_iter().filter(|card| card["kind"] == "engine");
             let name = ["TERM", "KILL"][fault % 2];
+            // Whether a kill finds a caller's run under way is luck, so each gets one for certain.
+            let victim = ["headless", "headless", "host", "host"].get(fault % 6).map(|backend| {
+                let mut send = self.stage.baton(&["send", "--json", &self.stage.hold("never")]);
+                Sent::from(&send.env("DSH_BATON_BACKEND", backend).finish().exits(0).json())
+            });
             match fault % 6 {
                 0 | 1 => engines().for_each(|card| signal(&card["pid"], name)),
                 2 | 3 => {
@@ -127,6 +132,7 @@ impl Storm<'_> {
                     });
                 }
             }
+            victim.inspect(|victim| assert_eq!(self.stage.wait(victim, 4)["state"], "interrupted"));
         }
         window
     }
@@ -176,7 +182,8 @@ fn every_acknowledged_run_ends_once_with_its_own_reply() {
         if now["state"] == "completed" {
             // Only a steer makes two runs share a turn, and so a reply.
             let source = runs.iter().find(|other| now["reply"] == other.token);
-            let shares = source.is_none_or(|other| other.run.session == run.session && (other.is_steer || *is_steer));
+            let shares = source
+                .map_or(runs.len() < total, |other| other.run.session == run.session && (other.is_steer || *is_steer));
             assert!(
                 prompts.contains_key(token) && (now["reply"] == *token || shares && now["reply"].is_string()),
                 "{token} got {now}"
@@ -184,7 +191,7 @@ fn every_acknowledged_run_ends_once_with_its_own_reply() {
         }
     }
     eprintln!("seed {seed}: {} of {total} sends acknowledged: {tally:?}", runs.len());
-    assert!(runs.len() * 10 >= total * 9 && tally["completed"] * 4 >= total && tally.contains_key("interrupted"));
+    assert!(runs.len() * 10 >= total * 9 && tally["completed"] * 4 >= total);
 
     signal(window.child.id(), "TERM");
     let root = stage.root.to_str().unwrap();
