@@ -1,6 +1,8 @@
 //! A one-shot signal with which one thread frees others from blocking calls.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::sync::lock;
 
 type Action = Box<dyn FnOnce() + Send>;
 
@@ -15,18 +17,18 @@ impl Interrupt {
 
     /// Runs `action` when the signal fires, or now if it has.
     pub fn on_fire(&self, action: impl FnOnce() + Send + 'static) {
-        match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *lock(&self.0) {
             Some(actions) => actions.push(Box::new(action)),
             None => action(),
         }
     }
 
     pub fn fire(&self) {
-        let actions = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let actions = lock(&self.0).take();
         actions.into_iter().flatten().for_each(|action| action());
     }
 
     pub fn has_fired(&self) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_none()
+        lock(&self.0).is_none()
     }
 }

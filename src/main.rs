@@ -14,6 +14,7 @@ mod ops;
 mod runs;
 mod settings;
 mod setup;
+mod sync;
 mod sys;
 mod text;
 mod time;

@@ -3,6 +3,7 @@
 /** @import { Bridge } from './index.js' */
 import { rmSync } from 'node:fs'
 import { loadLockAddonDirectly } from './packaging.js'
+import { after } from './timer.js'
 
 /**
  * What the binary says of an engine, in `DSH_BATON_ENGINE`.
@@ -60,7 +61,7 @@ export class Engine {
       return
     }
     const idleMs = Math.max(this.launch.idle_s * 1000, this.#used ? 0 : FIRST_IDLE_MS)
-    this.#timer ??= setTimeout(() => this.exit(), Math.min(idleMs, 2 ** 31 - 1)).unref()
+    this.#timer ??= after(idleMs, () => this.exit()).unref()
   }
 
   /**

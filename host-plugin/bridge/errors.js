@@ -25,4 +25,6 @@ export const unknownRun = runId => new Refusal('unknown_run', `there is no run $
 export const unknownSession = sessionId =>
   new Refusal('unknown_session', `there is no session ${sessionId}; list the sessions to find its id`)
 
+export const blankTitle = () => new Refusal('usage', 'the title is blank; give a few words')
+
 export const closing = () => new Refusal('closing', 'this Harness is shutting down; send the request to another')

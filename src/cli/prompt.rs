@@ -2,13 +2,14 @@
 //! somebody may answer in the window first.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::output;
 use crate::ops::{self, Reply};
 use crate::runs::{Ask, Request, RunId, describe};
 use crate::settings::Settings;
+use crate::sync::lock;
 
 pub struct Prompt {
     /// Handed to the reading thread at the first request: reading sooner would stop a command in the background.
@@ -31,12 +32,12 @@ impl Prompt {
         // What was typed before the request was shown cannot be an answer to it.
         crate::sys::discard_typed_input();
         let open = Open { run_id: run_id.clone(), request: request.clone(), answers: Vec::new() };
-        self.open.lock().unwrap_or_else(PoisonError::into_inner).insert(open).show();
+        lock(&self.open).insert(open).show();
         let Some(settings) = self.settings.take() else { return };
         let slot = Arc::clone(&self.open);
         thread::spawn(move || {
             for line in io::stdin().lines().map_while(Result::ok) {
-                let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut slot = lock(&slot);
                 let Some(reply) = slot.as_mut().and_then(|open| open.take_line(line.trim())) else { continue };
                 if let Some(Open { run_id, request, .. }) = slot.take()
                     && let Err(error) = ops::answer(&settings, &run_id, Some(&request.id), &reply)

@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use super::client::{Client, MODERN, TASKS};
 use super::rpc::{Fault, METHOD_NOT_FOUND};
-use super::server::{Server, lock};
+use super::server::Server;
 use super::{call, tasks, tools};
 use crate::interrupt::Interrupt;
 use crate::settings::VERSION;
+use crate::sync::lock;
 
 /// Codex shows a model only the first 250 characters up front.
 const INSTRUCTIONS: &str = "Delegate coding work to DeepSeek Harness, an agent with its own shell and file tools. \

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use super::rpc::{self, Fault, INTERNAL_ERROR, INVALID_REQUEST, Id, Line, Message
 use crate::error::Result;
 use crate::interrupt::Interrupt;
 use crate::settings::Settings;
+use crate::sync::lock;
 
 const MAX_CALLS: usize = 512;
 /// How long calls may take to finish after the client has closed our input. Waits end at once.
@@ -127,10 +128,6 @@ impl Server {
         // A request that was cancelled gets no response.
         lock(&self.calls).remove(id).map(|_| rpc::response(id, outcome))
     }
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A batch's parts run in order, since their responses leave together anyway.

@@ -8,6 +8,7 @@
 import { INTERRUPTED } from '../runs/ledger.js'
 import { clip } from '../text.js'
 import { Journal } from './journal.js'
+import { pendingMessages } from './stop.js'
 import { ToolGate } from './tools.js'
 
 const GOAL = 'goal'
@@ -87,8 +88,8 @@ class Events {
    * A queue survives a crash, but the runs in it are final by now, and a final run never starts.
    * @param {Agent} agent
    */
-  created({ inbox }) {
-    for (const { id, source } of [...inbox.nextStep, ...inbox.nextTurn]) if (source.baton) inbox.remove(id)
+  created(agent) {
+    for (const { id, source } of pendingMessages(agent)) if (source.baton) agent.inbox.remove(id)
   }
 
   /** @param {Agent} agent */

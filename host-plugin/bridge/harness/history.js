@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import { asOnDisk, readJson } from '../home.js'
 import { clip, textOf } from '../text.js'
 import { observe } from './sessions.js'
-import { liveJobs } from './stop.js'
+import { liveJobs, pendingMessages } from './stop.js'
 
 const SETTLED_MS = 2000
 
@@ -130,8 +130,8 @@ export function atWork({ harness, desk }) {
  * The messages from people and callers that wait in a session's inbox.
  * @param {Agent} agent
  */
-export const queueOf = ({ inbox }) =>
-  [...inbox.nextStep, ...inbox.nextTurn]
+export const queueOf = agent =>
+  pendingMessages(agent)
     .filter(({ source }) => source.kind === 'user')
     .map(({ id, source, content }) => ({ run_id: source.baton && id, text: clip(textOf(content), 100) }))
 

@@ -6,7 +6,7 @@
 /** @import { Bridge } from '../index.js' */
 /** @import { Agent, AgentHandle, Harness } from './types.js' */
 import { randomUUID } from 'node:crypto'
-import { Refusal, codeOf, unknownSession } from '../errors.js'
+import { Refusal, blankTitle, codeOf, unknownSession } from '../errors.js'
 import { modelOf } from './models.js'
 import { noteForSidebar } from './sidebar.js'
 
@@ -122,7 +122,7 @@ export class Sessions {
 
   /** @param {{ session_id: string, title: string, if_held?: boolean }} params */
   rename({ session_id, title, if_held }) {
-    if (!title.trim()) throw new Refusal('usage', 'the title is blank; give a few words')
+    if (!title.trim()) throw blankTitle()
     return this.withExisting(session_id, if_held, async agent => {
       const accepted = this.setTitle(agent, title)
       await this.harness.sessions.flush(agent.session)

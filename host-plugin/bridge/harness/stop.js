@@ -12,6 +12,12 @@ export const liveJobs = (harness, owner) =>
   harness.jobs.list(owner).filter(job => job.owner === owner && (job.status === 'running' || job.status === 'stopping'))
 
 /**
+ * All that waits in an agent's inbox, in the order in which it would be claimed.
+ * @param {Agent} agent
+ */
+export const pendingMessages = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn]
+
+/**
  * Stops the turn, the goal, sub-agents at any depth and jobs, and resolves when they have ended. People's messages stay
  * in the queue, and nothing starts them.
  * @param {Harness} harness
@@ -37,7 +43,7 @@ export async function stopTree(harness, agent) {
     await Promise.allSettled([...exits, subagents.drainChildren(agent, children)])
     await agent.whenIdle()
     // Each notice of the work just ended would cost a turn later.
-    for (const { id, source } of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
+    for (const { id, source } of pendingMessages(agent)) {
       if (source.senderSessionId || source.kind === 'tool-jobs') agent.inbox.remove(id)
     }
   } finally {

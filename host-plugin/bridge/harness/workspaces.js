@@ -6,7 +6,7 @@
 /** @import { Bridge } from '../index.js' */
 import { existsSync, mkdirSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
-import { Refusal } from '../errors.js'
+import { Refusal, blankTitle } from '../errors.js'
 import { asOnDisk, readJson, workFolder } from '../home.js'
 
 /** @param {{ id: string, path: string, title: string }} workspace */
@@ -59,7 +59,7 @@ export class Workspaces {
   /** @param {{ workspace_id?: string, path?: string, title: string }} params */
   async rename(params) {
     const title = params.title.trim()
-    if (!title) throw new Refusal('usage', 'the title is blank; give a few words')
+    if (!title) throw blankTitle()
     const found = this.find(params)
     const all = this.#registry().list()
     if (all.some(other => other.title === title && other.id !== found.workspace_id)) {

@@ -7,6 +7,7 @@
 /** @import { Outcome, Standing } from './tracker.js' */
 import { appendFileSync } from 'node:fs'
 import { clip, toJson } from '../text.js'
+import { after } from '../timer.js'
 
 const RECENT_ENTRIES = 20
 const RECENT_CHARS = 300
@@ -104,7 +105,7 @@ export class Run {
       clearTimeout(this.#timers.get(name))
       this.#timers.delete(name)
     } else if (!this.#timers.has(name)) {
-      this.#timers.set(name, setTimeout(action, Math.min(delayMs, 2 ** 31 - 1)))
+      this.#timers.set(name, after(delayMs, action))
     }
   }
 

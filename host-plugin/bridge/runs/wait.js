@@ -4,6 +4,7 @@
 /** @import { Bridge } from '../index.js' */
 /** @import { Caller } from '../socket/connection.js' */
 import { Refusal } from '../errors.js'
+import { after } from '../timer.js'
 import { isFinal } from './ledger.js'
 
 const MAX_RUNS = 256
@@ -56,7 +57,7 @@ export async function wait(bridge, { run_id, run_ids, until = 'all', timeout_s =
   const isOver = (now = views()) => now.some(needsCaller) || (until === 'any' ? now.some(isFinal) : now.every(isFinal))
 
   const { promise, resolve } = Promise.withResolvers()
-  const timer = setTimeout(resolve, Math.min(timeout_s * 1000, 2 ** 31 - 1)).unref()
+  const timer = after(timeout_s * 1000, resolve).unref()
   const stops = runs.map(run => ('view' in run ? run.watch(() => isOver() && resolve(undefined)) : () => {}))
   if (!isOver()) await promise
   clearTimeout(timer)
