@@ -40,8 +40,13 @@ const listed = async (name, session = sessionId) =>
 async function menuOffers(names) {
   await browser.closeSettings()
   const composer = page.getByRole('textbox', { name: /\/ commands/ })
-  await composer.fill('/re')
   await eventually(async () => {
+    // Only typing opens the menu, so one that has closed, or never opened, needs the text again.
+    if (await page.getByRole('option').count() === 0) {
+      await composer.fill('')
+      await composer.fill('/re')
+      await page.getByRole('option').first().waitFor({ timeout: 5000 })
+    }
     const options = await page.getByRole('option').allInnerTexts()
     assert.deepEqual(options.flatMap(text => text.match(/\b(review|retired)\b/)?.[0] ?? []).sort(), names)
   })
