@@ -11,13 +11,23 @@
 //! | `@until PATH` | Pauses until that file exists |
 //! | `@tool NAME JSON` | Calls a tool; the script resumes after its result |
 //! | `@result` | Streams the newest tool result |
-//! | `@fail STATUS` | Answers with that HTTP error |
+//! | `@think TEXT` | Streams TEXT as reasoning |
+//! | `@cached N` | Reports N input tokens read from the cache, beside the usual 100 |
+//! | `@cut` | Ends the response as if at the output limit |
+//! | `@drop` | Closes the stream before the response has ended |
+//! | `@fail STATUS [SECONDS]` | Answers with that HTTP error, and SECONDS as `Retry-After` |
+//! | `@overflow` | Answers that the conversation is too long, which makes Harness compact it |
+//! | `@times N DIRECTIVE` | DIRECTIVE, without its `@`, in the first N responses that it is part of |
+//! | `@on TEXT` | Ends the script. What follows answers a later message that contains TEXT, such as a check's failure |
+//!
+//! Several `@on` that match are used one for each message, in order, and the last of them from then on.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -31,17 +41,21 @@ pub fn serve(observe: impl Fn(&Value) + Send + Sync + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
     let url = format!("http://{}", listener.local_addr().expect("the listener is bound"));
     let observe = Arc::new(observe);
+    let counts = Arc::new(Counts::default());
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            let observe = observe.clone();
+            let (observe, counts) = (observe.clone(), counts.clone());
             // An error means that Harness hung up, as it does on a cancel.
-            thread::spawn(move || while answer(&stream, &*observe).is_ok() {});
+            thread::spawn(move || while answer(&stream, &*observe, &counts).is_ok() {});
         }
     });
     url
 }
 
-fn answer(mut stream: &TcpStream, observe: &dyn Fn(&Value)) -> io::Result<()> {
+/// How often each `@times` has been met, by the steps from it on.
+type Counts = Mutex<HashMap<Vec<Step>, u32>>;
+
+fn answer(stream: &TcpStream, observe: &dyn Fn(&Value), counts: &Counts) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let (path, request) = read_request(stream)?;
     observe(&request);
@@ -50,13 +64,48 @@ fn answer(mut stream: &TcpStream, observe: &dyn Fn(&Value)) -> io::Result<()> {
         Some(tools) if !tools.is_empty() => pending_steps(&request["messages"]),
         _ => (vec![step("say Scripted title")], String::new()),
     };
-    if let Some((_, status)) = steps.iter().take_while(|(verb, _)| verb != "tool").find(|(verb, _)| verb == "fail") {
-        steps.iter().take_while(|(verb, _)| verb != "fail").for_each(|(verb, argument)| pause(verb, argument));
-        let body = json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}}).to_string();
-        let head = format!("HTTP/1.1 {status} Scripted\r\ncontent-type: application/json");
-        return stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes());
+    let steps = one_response(&steps, counts);
+    let Some((verb, argument)) = steps.last().filter(|(verb, _)| verb == "fail" || verb == "overflow") else {
+        return play(stream, &request["model"], &steps, &result);
+    };
+    steps.iter().for_each(|(verb, argument)| pause(verb, argument));
+    match verb.as_str() {
+        "overflow" => refuse(stream, "400", "this model's maximum context length is exceeded"),
+        _ => refuse(stream, argument, "scripted failure"),
     }
-    play(stream, &request["model"], &steps, &result)
+}
+
+/// The steps as far as the first that ends a response.
+fn one_response(steps: &[Step], counts: &Counts) -> Vec<Step> {
+    let mut response = Vec::new();
+    for (place, mut next) in steps.iter().cloned().enumerate() {
+        if next.0 == "times" {
+            let (limit, directive) = step(&next.1);
+            let mut counts = counts.lock().unwrap();
+            let count = counts.entry(steps[place..].to_vec()).or_default();
+            *count += 1;
+            if *count > limit.parse().expect("@times takes a count") {
+                continue;
+            }
+            next = step(&directive);
+        }
+        let is_last = ["tool", "fail", "overflow", "cut", "drop"].contains(&next.0.as_str());
+        response.push(next);
+        if is_last {
+            break;
+        }
+    }
+    response
+}
+
+fn refuse(mut stream: &TcpStream, status_and_delay: &str, message: &str) -> io::Result<()> {
+    let (status, delay) = step(status_and_delay);
+    let body = json!({"type": "error", "error": {"type": "api_error", "message": message}}).to_string();
+    let mut head = format!("HTTP/1.1 {status} Scripted\r\ncontent-type: application/json");
+    if !delay.is_empty() {
+        head += &format!("\r\nretry-after: {delay}");
+    }
+    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
 }
 
 pub fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
@@ -84,7 +133,7 @@ fn step(directive: &str) -> Step {
 
 /// The directives not yet played, and the newest tool result.
 fn pending_steps(messages: &Value) -> (Vec<Step>, String) {
-    let (mut script, mut calls, mut result) = (String::new(), 0, String::new());
+    let (mut script, mut calls, mut result) = (Script::default(), 0, String::new());
     for message in messages.as_array().into_iter().flatten() {
         for block in blocks(message) {
             let text = block["text"].as_str().unwrap_or_default();
@@ -94,15 +143,15 @@ fn pending_steps(messages: &Value) -> (Vec<Step>, String) {
                 Some("tool_result") => {
                     result = blocks(&block).iter().filter_map(|part| part["text"].as_str()).collect()
                 }
-                Some("text") if message["role"] == "user" && !is_context => (script, calls) = (text.into(), 0),
+                Some("text") if message["role"] == "user" && !is_context => {
+                    script.hear(text);
+                    calls = 0;
+                }
                 _ => {}
             }
         }
     }
-    let mut steps: Vec<_> = script.lines().filter_map(|line| line.strip_prefix('@')).map(step).collect();
-    if steps.is_empty() {
-        return (vec![("say".into(), format!("echo: {script}"))], result);
-    }
+    let mut steps = script.steps;
     while calls > 0 && !steps.is_empty() {
         calls -= i32::from(steps.remove(0).0 == "tool");
     }
@@ -111,6 +160,38 @@ fn pending_steps(messages: &Value) -> (Vec<Step>, String) {
         steps.push(step("say done"));
     }
     (steps, result)
+}
+
+#[derive(Default)]
+struct Script {
+    /// What answers the newest message.
+    steps: Vec<Step>,
+    /// Each `@on`: its text, and its steps.
+    answers: Vec<(String, Vec<Step>)>,
+}
+
+impl Script {
+    fn hear(&mut self, message: &str) {
+        let matching: Vec<_> = (0..self.answers.len()).filter(|&at| message.contains(&self.answers[at].0)).collect();
+        let directives: Vec<_> = message.lines().filter_map(|line| line.strip_prefix('@')).map(step).collect();
+        match matching[..] {
+            _ if !directives.is_empty() => self.begin(directives),
+            [] => self.steps = vec![("say".into(), format!("echo: {message}"))],
+            [only] => self.steps = self.answers[only].1.clone(),
+            [first, ..] => self.steps = self.answers.remove(first).1,
+        }
+    }
+
+    fn begin(&mut self, directives: Vec<Step>) {
+        *self = Self::default();
+        for (verb, argument) in directives {
+            match self.answers.last_mut() {
+                _ if verb == "on" => self.answers.push((argument, Vec::new())),
+                Some((_, steps)) => steps.push((verb, argument)),
+                None => self.steps.push((verb, argument)),
+            }
+        }
+    }
 }
 
 fn blocks(holder: &Value) -> Vec<Value> {
@@ -135,8 +216,10 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
     let id = format!("{}_{}", std::process::id(), NEXT_ID.fetch_add(1, Ordering::Relaxed));
     let mut out =
         String::from("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n");
+    let cached = steps.iter().find(|(verb, _)| verb == "cached");
+    let cached: u64 = cached.map_or(0, |(_, count)| count.parse().expect("@cached takes a count"));
     let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": model,
-        "content": [], "usage": {"input_tokens": 100, "output_tokens": 0}});
+        "content": [], "usage": {"input_tokens": 100, "cache_read_input_tokens": cached, "output_tokens": 0}});
     event(&mut out, "message_start", json!({"message": message}));
     let (mut index, mut stop) = (0, "end_turn");
     for (verb, argument) in steps {
@@ -146,6 +229,15 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
                 stream.write_all(std::mem::take(&mut out).as_bytes())?;
                 pause(verb, argument);
                 continue;
+            }
+            "cached" => continue,
+            "cut" => {
+                stop = "max_tokens";
+                continue;
+            }
+            "drop" => return stream.write_all((out + "0\r\n\r\n").as_bytes()),
+            "think" => {
+                (json!({"type": "thinking", "thinking": ""}), json!({"type": "thinking_delta", "thinking": argument}))
             }
             "tool" => {
                 let (name, input) = argument.split_once(' ').unwrap_or((argument, "{}"));
@@ -164,9 +256,6 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
         event(&mut out, "content_block_delta", json!({"index": index, "delta": delta}));
         event(&mut out, "content_block_stop", json!({"index": index}));
         index += 1;
-        if verb == "tool" {
-            break;
-        }
     }
     event(&mut out, "message_delta", json!({"delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}));
     event(&mut out, "message_stop", json!({}));
