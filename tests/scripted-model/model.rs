@@ -22,6 +22,9 @@
 //!
 //! Several `@on` that match are used one for each message, in order, and the last of them from then on.
 
+#[path = "dialect.rs"]
+mod dialect;
+
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -32,6 +35,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+
+use self::dialect::Dialect;
+
+const STREAM_HEAD: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n";
 
 const CONTEXT_OPENINGS: [&str; 4] =
     ["<system-reminder", "Current runtime context", "Time sampled", "Your parent agent id"];
@@ -59,14 +66,19 @@ fn answer(stream: &TcpStream, observe: &dyn Fn(&Value), counts: &Counts) -> io::
     stream.set_nodelay(true)?;
     let (path, request) = read_request(stream)?;
     observe(&request);
-    let (steps, result) = match request["tools"].as_array() {
-        _ if !path.contains("/messages") => (vec![step("fail 404")], String::new()),
-        Some(tools) if !tools.is_empty() => pending_steps(&request["messages"]),
+    let dialect = Dialect::of(&path);
+    let (steps, result) = match (request["tools"].get(0), dialect) {
+        (_, None) if !path.contains("/messages") => (vec![step("fail 404")], String::new()),
+        (Some(_), None) => pending_steps(&request["messages"]),
+        (Some(_), Some(dialect)) => pending_steps(&dialect.messages(&request)),
         _ => (vec![step("say Scripted title")], String::new()),
     };
     let steps = one_response(&steps, counts);
     let Some((verb, argument)) = steps.last().filter(|(verb, _)| verb == "fail" || verb == "overflow") else {
-        return play(stream, &request["model"], &steps, &result);
+        return match dialect {
+            Some(dialect) => dialect.play(stream, &steps, &result),
+            None => play(stream, &request["model"], &steps, &result),
+        };
     };
     steps.iter().for_each(|(verb, argument)| pause(verb, argument));
     match verb.as_str() {
@@ -212,10 +224,7 @@ fn pause(verb: &str, argument: &str) {
 }
 
 fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> io::Result<()> {
-    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-    let id = format!("{}_{}", std::process::id(), NEXT_ID.fetch_add(1, Ordering::Relaxed));
-    let mut out =
-        String::from("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n");
+    let (id, mut out) = (next_id(), String::from(STREAM_HEAD));
     let cached = steps.iter().find(|(verb, _)| verb == "cached");
     let cached: u64 = cached.map_or(0, |(_, count)| count.parse().expect("@cached takes a count"));
     let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": model,
@@ -223,7 +232,6 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
     event(&mut out, "message_start", json!({"message": message}));
     let (mut index, mut stop) = (0, "end_turn");
     for (verb, argument) in steps {
-        let text = |text: &str| (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}));
         let (opening, delta) = match verb.as_str() {
             "sleep" | "until" => {
                 stream.write_all(std::mem::take(&mut out).as_bytes())?;
@@ -245,12 +253,10 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
                 let opening = json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {}});
                 (opening, json!({"type": "input_json_delta", "partial_json": input}))
             }
-            "big" => {
-                let (count, unit) = argument.split_once(' ').unwrap_or((argument, "x"));
-                text(&unit.repeat(count.parse().expect("@big takes a count")))
+            _ => {
+                let text = spoken(verb, argument, result);
+                (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}))
             }
-            "result" => text(result),
-            _ => text(argument),
         };
         event(&mut out, "content_block_start", json!({"index": index, "content_block": opening}));
         event(&mut out, "content_block_delta", json!({"index": index, "delta": delta}));
@@ -262,9 +268,29 @@ fn play(mut stream: &TcpStream, model: &Value, steps: &[Step], result: &str) -> 
     stream.write_all((out + "0\r\n\r\n").as_bytes())
 }
 
+/// The text of a directive that says something.
+fn spoken(verb: &str, argument: &str, result: &str) -> String {
+    match verb {
+        "big" => {
+            let (count, unit) = argument.split_once(' ').unwrap_or((argument, "x"));
+            unit.repeat(count.parse().expect("@big takes a count"))
+        }
+        "result" => result.into(),
+        _ => argument.into(),
+    }
+}
+
+fn next_id() -> String {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    format!("{}_{}", std::process::id(), NEXT_ID.fetch_add(1, Ordering::Relaxed))
+}
+
 /// Appends one server-sent event, as one HTTP chunk.
 pub fn event(out: &mut String, kind: &str, mut fields: Value) {
     fields["type"] = kind.into();
-    let text = format!("event: {kind}\ndata: {fields}\n\n");
+    chunk(out, &format!("event: {kind}\ndata: {fields}\n\n"));
+}
+
+fn chunk(out: &mut String, text: &str) {
     *out += &format!("{:x}\r\n{text}\r\n", text.len());
 }
