@@ -11,6 +11,7 @@ mod ids;
 mod interrupt;
 mod mcp;
 mod ops;
+mod ready;
 mod runs;
 mod settings;
 mod setup;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::changes::{FileChange, changes_between};
 use super::command::{Git, text};
 use super::index::{Index, Paths, is_file_in, kind, on_disk, parents};
-use super::worktree::Worktree;
+use super::worktree::{Outcome, Worktree};
 use super::worktree_repository::work_set_aside;
 use crate::error::{Context, Error, Result};
 use crate::files;
@@ -18,8 +18,8 @@ impl Worktree {
     /// Merges the worktree's changes into the checkout as uncommitted edits, then removes the worktree. Returns what
     /// changed in the checkout. A `conflict` error means that nothing did.
     pub fn merge(&self, settings: &Settings) -> Result<Vec<FileChange>> {
-        let turn = Self::take_turn(settings)?;
-        if !self.record_file().exists() {
+        let _turn = Self::take_turn(settings)?;
+        if !self.wait_ready(settings)?.is_live() {
             return Err(Error::usage(format!("{} has already been merged or discarded", self.path.display())));
         }
         let start = &self.start;
@@ -34,10 +34,7 @@ impl Worktree {
         }
         drop(checkout);
         self.set_aside_ignored(settings)?;
-        self.forget()?;
-        drop(turn);
-        // The work is safe in the checkout, so a folder that some program holds open does not make this a failure.
-        let _ = self.delete();
+        self.end(settings, Outcome::Merged)?;
         Ok(changes)
     }
 

@@ -14,8 +14,12 @@ mod store;
 #[cfg(all(test, unix))]
 mod tests;
 mod worktree;
+mod worktree_fill;
+mod worktree_record;
+mod worktree_removal;
 mod worktree_repository;
 
 pub use changes::{FileChange, changes_since, snapshot};
 pub use patch::patch_for_path;
-pub use worktree::Worktree;
+#[allow(unused_imports)]
+pub use worktree::{Outcome, Source, Worktree};

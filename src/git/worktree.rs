@@ -1,24 +1,20 @@
-//! A session's own copy of a checkout: making, finding and removing one.
+//! A session's own copy of a checkout: making, finding and ending one.
 //!
-//! In `worktrees/`, `<name>` holds the files, `<name>.git` their repository and `<name>.json` our record. A sandboxed
-//! task can write only the first.
+//! A session keeps its path for good, so several worktrees may stand there, one after another. Each has an id and a
+//! record of its own (`worktree_record`), which a sandboxed task cannot write.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use serde::{Deserialize, Serialize};
 
 use super::changes::{Snapshot, snapshot};
-use super::index::Index;
 use super::repository::Repository;
-use super::worktree_repository;
+use super::worktree_record::Records;
+use super::{worktree_fill, worktree_removal, worktree_repository};
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
 use crate::{files, sys};
-
-const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Worktree {
@@ -26,23 +22,50 @@ pub struct Worktree {
     pub branch: String,
     /// The folder that it was started from.
     pub origin: PathBuf,
-    /// The checkout as it was then.
+    /// The first worktree at a path has the path's name, and later ones `<name>.2` and so on.
+    #[serde(skip)]
+    pub id: String,
+    /// The base: the checkout as it was at the send, or when the worktree last caught up with it.
     #[serde(skip)]
     pub(super) start: Snapshot,
+    /// The commit that the checkout had checked out at the send.
+    #[serde(skip)]
+    pub(super) head: Option<String>,
+    /// The checkout's branch at the send, if it was on one and that was recorded.
+    #[serde(skip)]
+    pub sent_on: Option<String>,
+    /// What became of it; `None` while it lives.
+    #[serde(skip)]
+    pub outcome: Option<Outcome>,
+    /// Whether all its files are there.
+    #[serde(skip)]
+    pub(super) ready: bool,
+    /// What was copied beside the snapshot's files, from the root. These are never changes, and are never merged.
+    #[serde(skip)]
+    pub copies: Vec<String>,
 }
 
-#[derive(Deserialize, Serialize)]
-struct Record<T> {
-    format: u32,
-    start: T,
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Merged,
+    Discarded,
+    Undone,
 }
 
-impl Worktree {
-    /// Copies the checkout that holds `folder`, uncommitted work included.
-    pub fn create(settings: &Settings, folder: &Path, name: &str) -> Result<Self> {
-        if !is_name(name) {
-            return Err(Error::usage(format!("{name:?} cannot name a worktree; use letters, digits, - and _")));
-        }
+/// A checkout at one moment, from which any number of worktrees can start.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Source {
+    pub(super) start: Snapshot,
+    #[serde(default)]
+    pub(super) head: Option<String>,
+    #[serde(default)]
+    pub(super) sent_on: Option<String>,
+}
+
+impl Source {
+    /// The checkout that holds `folder`, uncommitted work included. Every refusal of a worktree comes from here.
+    pub fn take(settings: &Settings, folder: &Path) -> Result<Self> {
         let start = snapshot(settings, folder)?;
         if start.ignored {
             return Err(Error::usage(format!(
@@ -50,30 +73,100 @@ impl Worktree {
                 folder.display()
             )));
         }
-        let all = settings.home.join("worktrees");
-        files::create_private_dir(&all)?;
-        let worktree = Self::new(&sys::real_path(&all).cannot("find", &all)?, name, start);
-        fs::create_dir(&worktree.path).cannot("create", &worktree.path)?;
-        if let Err(error) = worktree.fill(settings) {
-            let _ = worktree.delete();
-            return Err(error);
+        let head = worktree_repository::head_of(settings, &start.repository)?;
+        let sent_on = worktree_repository::branch_of(settings, &start.repository)?;
+        Ok(Self { start, head, sent_on })
+    }
+}
+
+// Parts of this wait for their callers.
+#[allow(dead_code)]
+impl Worktree {
+    /// Makes a worktree of the checkout that holds `folder`, and fills it.
+    pub fn create(settings: &Settings, folder: &Path, name: &str) -> Result<Self> {
+        let begun = Self::create_from(settings, Source::take(settings, folder)?, name)?;
+        let filled = begun.wait_ready(settings);
+        if filled.is_err() {
+            begun.end(settings, Outcome::Discarded)?;
         }
-        Ok(worktree)
+        filled
     }
 
-    /// The worktree that a path lies in, even if that path is gone. Starts no process.
-    pub fn containing(settings: &Settings, path: &Path) -> Result<Option<Self>> {
-        let Ok(all) = sys::real_path(&settings.home.join("worktrees")) else { return Ok(None) };
-        let in_all = |folder: &&Path| folder.parent().is_some_and(|at| sys::real_path(at).is_ok_and(|at| at == all));
-        let name = path.ancestors().find(in_all).and_then(|folder| folder.file_name()?.to_str());
-        let Some(name) = name.filter(|name| is_name(name)) else { return Ok(None) };
-        let file = all.join(name).with_extension("json");
-        let Some(bytes) = files::read_if_present(&file)? else { return Ok(None) };
-        let record: Record<serde_json::Value> = serde_json::from_slice(&bytes).cannot("read", &file)?;
-        if record.format != FORMAT {
-            return Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", &file);
+    /// Makes a worktree in which a session can start. `wait_ready` brings the rest of its files.
+    pub fn create_from(settings: &Settings, source: Source, name: &str) -> Result<Self> {
+        if !is_name(name) {
+            return Err(Error::usage(format!("{name:?} cannot name a worktree; use letters, digits, - and _")));
         }
-        Ok(Some(Self::new(&all, name, serde_json::from_value(record.start).cannot("read", &file)?)))
+        let records = Records::create(settings)?;
+        let taken = || Error::failed(format!("there is a worktree called {name} already; send again"));
+        let _lock = records.lock(name)?;
+        if records.latest(name)?.is_some() {
+            return Err(taken());
+        }
+        Self::new(&records.folder, name, source).begin(settings, &records)
+    }
+
+    /// The living worktree that a path lies in, even if that path is gone. Starts no process.
+    pub fn containing(settings: &Settings, path: &Path) -> Result<Option<Self>> {
+        let Some((records, name)) = Records::around(settings, path) else { return Ok(None) };
+        records.living(&name)
+    }
+
+    /// The worktree of a run in `cwd`, living or ended. A run that names none had the first at that path.
+    pub fn of_run(settings: &Settings, cwd: &Path, id: Option<&str>) -> Result<Option<Self>> {
+        let Some((records, name)) = Records::around(settings, cwd) else { return Ok(None) };
+        records.find(id.unwrap_or(&name))
+    }
+
+    /// Every living worktree whose record can be read.
+    pub fn all(settings: &Settings) -> Result<Vec<Self>> {
+        Records::existing(settings).map_or(Ok(Vec::new()), |records| records.all_living())
+    }
+
+    /// The living worktree that `path` lies in. If the last one there has ended, makes one of today's checkout.
+    pub fn reopen(settings: &Settings, path: &Path) -> Result<Option<Self>> {
+        let Some((records, name)) = Records::around(settings, path) else { return Ok(None) };
+        // Taking the lock would wait for a living one to be filled.
+        if let Some(living) = records.living(&name)? {
+            return Ok(Some(living));
+        }
+        let _lock = records.lock(&name)?;
+        match records.latest(&name)? {
+            Some(last) if !last.is_live() => {
+                let source = Source::take(settings, &last.origin)?;
+                Self::new(&records.folder, &last.next_id(), source).begin(settings, &records).map(Some)
+            }
+            living => Ok(living),
+        }
+    }
+
+    /// Makes an ended worktree again, with its id and its base, and none of its work.
+    pub fn revive(&self, settings: &Settings) -> Result<Self> {
+        let records = Records::create(settings)?;
+        let lock = records.lock(self.name())?;
+        if records.living(self.name())?.is_some() {
+            let path = self.path.display();
+            return Err(Error::usage(format!("the session has a later worktree at {path}; merge or discard it first")));
+        }
+        let revived = Self::new(&records.folder, &self.id, self.source()).begin(settings, &records)?;
+        drop(lock);
+        revived.wait_ready(settings)
+    }
+
+    /// Waits until all its files are there, and brings them if nobody else does. Returns the record as it is then.
+    /// Before this, files that are yet to come would read as deletions.
+    pub fn wait_ready(&self, settings: &Settings) -> Result<Self> {
+        self.update(settings, |worktree| {
+            if worktree.is_live() && !worktree.ready {
+                worktree_fill::finish(settings, worktree)?;
+                worktree.ready = true;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.outcome.is_none()
     }
 
     /// The counterpart of `origin` in the worktree.
@@ -81,12 +174,43 @@ impl Worktree {
         below(&self.path, &self.start.subfolder)
     }
 
-    /// Removes the worktree and its branch, with whatever work is in them.
+    /// Whether a path is, or lies in, a copy that holds none of the task's work, and so may be deleted.
+    pub(super) fn is_spare(&self, _settings: &Settings, path: &[u8]) -> bool {
+        let path = sys::path_from_bytes(path);
+        self.copies.iter().any(|copy| path.starts_with(copy))
+    }
+
+    pub fn move_base(&self, settings: &Settings, base: Snapshot) -> Result<Self> {
+        self.update(settings, |worktree| {
+            worktree.origin = origin_of(&base);
+            worktree.start = base;
+            Ok(())
+        })
+    }
+
+    /// Changes what an ended worktree is said to have become.
+    pub fn set_outcome(&self, settings: &Settings, outcome: Outcome) -> Result<Self> {
+        self.update(settings, |worktree| {
+            worktree.outcome = worktree.outcome.map(|_| outcome);
+            Ok(())
+        })
+    }
+
+    /// Removes the worktree and its branch, with whatever work is in them. Its record stays, with the outcome.
+    pub fn end(&self, settings: &Settings, outcome: Outcome) -> Result<()> {
+        let records = Records::create(settings)?;
+        let lock = records.lock(self.name())?;
+        let Some(living) = records.living(self.name())?.filter(|living| living.id == self.id) else { return Ok(()) };
+        // The record comes first, or a half-deleted worktree could be merged as deletions.
+        records.save(&Self { outcome: Some(outcome), ..living.clone() })?;
+        worktree_removal::put_in_trash(settings, &living);
+        drop(lock);
+        worktree_removal::empty_trash(settings)
+    }
+
     pub fn discard(&self, settings: &Settings) -> Result<()> {
-        let turn = Self::take_turn(settings)?;
-        self.forget()?;
-        drop(turn);
-        self.delete()
+        let _turn = Self::take_turn(settings)?;
+        self.end(settings, Outcome::Discarded)
     }
 
     /// Waits until no other merge or discard is under way.
@@ -95,75 +219,79 @@ impl Worktree {
     }
 
     pub(super) fn repository(&self) -> Repository {
-        let git_dir = self.path.with_extension("git");
+        let git_dir = self.own_folder();
         Repository { root: self.path.clone(), common_dir: git_dir.clone(), git_dir }
     }
 
-    pub(super) fn record_file(&self) -> PathBuf {
-        self.path.with_extension("json")
+    /// What we keep about its repository, out of the task's reach.
+    pub(super) fn own_folder(&self) -> PathBuf {
+        self.path.with_extension("git")
     }
 
-    /// Removes the record. This comes before `delete`, or a half-deleted worktree could be merged as deletions.
-    pub(super) fn forget(&self) -> Result<()> {
-        let record = self.record_file();
-        unless_absent(fs::remove_file(&record)).cannot("remove", &record)
+    /// The name of its path, which it shares with the session's other worktrees.
+    pub(super) fn name(&self) -> &str {
+        name_in(&self.id)
     }
 
-    pub(super) fn delete(&self) -> Result<()> {
-        let folders = [self.start.store.index_folder(&self.path), self.repository().git_dir, self.path.clone()];
-        folders.map(|folder| remove_folder(&folder).cannot("remove", &folder)).into_iter().collect()
+    pub(super) fn source(&self) -> Source {
+        Source { start: self.start.clone(), head: self.head.clone(), sent_on: self.sent_on.clone() }
     }
 
-    fn new(all: &Path, name: &str, start: Snapshot) -> Self {
-        let origin = below(&start.repository.root, &start.subfolder);
-        Self { path: all.join(name), branch: format!("dsh-baton/{name}"), origin, start }
+    pub(super) fn new(all: &Path, id: &str, source: Source) -> Self {
+        let Source { start, head, sent_on } = source;
+        let name = name_in(id);
+        let (path, branch, origin) = (all.join(name), format!("dsh-baton/{name}"), origin_of(&start));
+        let id = id.into();
+        Self { path, branch, origin, id, start, head, sent_on, outcome: None, ready: false, copies: Vec::new() }
     }
 
-    fn fill(&self, settings: &Settings) -> Result<()> {
-        let repository = self.repository();
-        let index = Index::lock(settings, &self.start.store, &repository)?;
-        index.git.call(&["read-tree", "--reset", "-u", &self.start.tree]).run()?;
-        fs::create_dir_all(self.cwd()).cannot("create", &self.cwd())?;
-        worktree_repository::create(settings, self, &index)?;
-        let record = serde_json::to_vec(&Record { format: FORMAT, start: &self.start });
-        files::write_private(&self.record_file(), &record.cannot("write", &self.record_file())?)
+    pub(super) fn next_id(&self) -> String {
+        let place = self.id.split_once('.').and_then(|(_, place)| place.parse().ok()).unwrap_or(1_u32);
+        format!("{}.{}", self.name(), place + 1)
+    }
+
+    /// Writes the record before any folder, so that whatever is left by a kill can be found. Needs the lock.
+    fn begin(self, settings: &Settings, records: &Records) -> Result<Self> {
+        // An earlier worktree here may have resisted its removal.
+        worktree_removal::put_in_trash(settings, &self);
+        records.save(&self)?;
+        let made = fs::create_dir(&self.path).cannot("create", &self.path);
+        if let Err(error) = made.and_then(|()| worktree_fill::begin(settings, &self)) {
+            records.save(&Self { outcome: Some(Outcome::Discarded), ..self.clone() })?;
+            worktree_removal::put_in_trash(settings, &self);
+            return Err(error);
+        }
+        Ok(self)
+    }
+
+    /// Changes the record as it is on disk, which another process may have changed since this value was read.
+    fn update(&self, settings: &Settings, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
+        let records = Records::create(settings)?;
+        let _lock = records.lock(self.name())?;
+        let lost = || Error::failed(format!("the record of {} is gone; copy out what you need", self.path.display()));
+        let stored = records.find(&self.id)?.ok_or_else(lost)?;
+        let mut changed = stored.clone();
+        change(&mut changed)?;
+        if changed != stored {
+            records.save(&changed)?;
+        }
+        Ok(changed)
     }
 }
 
-fn is_name(name: &str) -> bool {
+pub(super) fn is_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
+pub(super) fn name_in(id: &str) -> &str {
+    id.split_once('.').map_or(id, |(name, _)| name)
+}
+
+fn origin_of(start: &Snapshot) -> PathBuf {
+    below(&start.repository.root, &start.subfolder)
 }
 
 /// `join`, without the trailing slash that an empty path would add.
 fn below(root: &Path, subfolder: &Path) -> PathBuf {
     root.components().chain(subfolder.components()).collect()
-}
-
-fn remove_folder(folder: &Path) -> io::Result<()> {
-    // Deleting waits on the disk, and is most of what a large merge costs. What the threads leave goes afterwards.
-    if folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        thread::scope(|scope| {
-            for share in entries.chunks(entries.len() / 8 + 1) {
-                scope.spawn(move || share.iter().for_each(|path| drop(fs::remove_dir_all(path))));
-            }
-        });
-    }
-    unless_absent(fs::remove_dir_all(folder)).or_else(|_| {
-        // Some tools, such as Go, leave folders read-only.
-        make_writable(folder, &folder.parent().unwrap_or(folder).metadata()?.permissions())?;
-        fs::remove_dir_all(folder)
-    })
-}
-
-fn make_writable(folder: &Path, permissions: &fs::Permissions) -> io::Result<()> {
-    if !folder.symlink_metadata()?.is_dir() {
-        return Ok(());
-    }
-    fs::set_permissions(folder, permissions.clone())?;
-    fs::read_dir(folder)?.try_for_each(|entry| make_writable(&entry?.path(), permissions))
-}
-
-fn unless_absent(outcome: io::Result<()>) -> io::Result<()> {
-    outcome.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

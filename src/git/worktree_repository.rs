@@ -30,19 +30,30 @@ pub fn create(settings: &Settings, worktree: &Worktree, index: &Index) -> Result
     for name in ["packed-refs", FIRST_REFS] {
         files::write_private(&git_dir.join(name), &refs)?;
     }
-    if let Some(head) = origin.head(&reader)? {
+    if let Some(head) = &worktree.head {
         files::write_private(&git_dir.join("refs/heads").join(&worktree.branch), format!("{head}\n").as_bytes())?;
-        write_index(settings, worktree, index, &head)?;
+        write_index(settings, worktree, index, head)?;
     }
     let pointer = [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat();
     files::write_private(&worktree.path.join(".git"), &pointer)
+}
+
+pub fn head_of(settings: &Settings, repository: &Repository) -> Result<Option<String>> {
+    repository.head(&Git::find(settings, &repository.root)?)
+}
+
+/// The branch that is checked out, unless `HEAD` is detached.
+pub fn branch_of(settings: &Settings, repository: &Repository) -> Result<Option<String>> {
+    let git = Git::find(settings, &repository.root)?.with("GIT_DIR", &repository.git_dir);
+    let name = git.call(&["symbolic-ref", "--quiet", "HEAD"]).may_say_no().line()?;
+    Ok(name.strip_prefix("refs/heads/").map(String::from))
 }
 
 /// The branches and stashes made in the worktree whose commits are not part of what is checked out there.
 pub fn work_set_aside(settings: &Settings, worktree: &Worktree, git: &Git) -> Result<Vec<String>> {
     let Some(repository) = Repository::at(&worktree.path) else { return Ok(Vec::new()) };
     let reader = Git::find(settings, &worktree.start.repository.root)?;
-    let first = files::read_if_present(&worktree.repository().git_dir.join(FIRST_REFS))?.unwrap_or_default();
+    let first = files::read_if_present(&worktree.own_folder().join(FIRST_REFS))?.unwrap_or_default();
     let (first, now) = (text(&first), text(&repository.refs(&reader, &["refs/heads", "refs/stash"])?));
     let head = repository.head(&reader)?;
     let known: BTreeSet<_> = first.lines().filter_map(|line| line.split(' ').next()).chain(head.as_deref()).collect();

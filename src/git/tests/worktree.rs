@@ -112,3 +112,40 @@ fn a_worktree_can_start_from_another() {
     assert_eq!(scratch.merge(&inner), "new +1 -0");
     assert_eq!(scratch.merge(&outer), "new +2 -0");
 }
+
+#[test]
+fn a_path_gets_a_fresh_worktree_once_its_last_has_ended_and_each_keeps_its_outcome() {
+    let scratch = Scratch::new("");
+    let settings = &scratch.settings;
+    let first = scratch.worktree("echo 1 > new");
+    let reopen = || Worktree::reopen(settings, &first.path.join("sub")).unwrap().unwrap().wait_ready(settings).unwrap();
+    assert_eq!(reopen(), first);
+    scratch.merge(&first);
+    scratch.sh("git checkout -qb later; echo 2 >> new");
+    let second = reopen();
+    assert_eq!((&second.path, &second.id), (&first.path, &format!("{}.2", first.id)));
+    assert_eq!((first.sent_on.as_deref(), second.sent_on.as_deref()), (Some("main"), Some("later")));
+    assert_eq!(scratch.sh_in(&second.path, "cat new"), "1\n2");
+
+    // What is done to the first does not reach the second.
+    first.end(settings, Outcome::Discarded).unwrap();
+    assert!(first.revive(settings).unwrap_err().message.contains("later worktree"));
+    let outcome = |id| Worktree::of_run(settings, &first.path, id).unwrap().unwrap().outcome;
+    assert_eq!((outcome(None), outcome(Some(&second.id))), (Some(Outcome::Merged), None));
+
+    second.end(settings, Outcome::Discarded).unwrap();
+    scratch.sh("echo 3 >> new");
+    assert_eq!(second.revive(settings).unwrap(), second);
+    assert_eq!(scratch.sh_in(&second.path, "cat new"), "1\n2");
+}
+
+#[test]
+fn worktrees_that_start_later_from_one_source_hold_its_files_and_never_merge_as_deletions() {
+    let scratch = Scratch::new("");
+    let source = serde_json::to_string(&Source::take(&scratch.settings, &scratch.repo).unwrap()).unwrap();
+    let then = scratch.contents(&scratch.repo);
+    scratch.sh("echo 11 >> a.txt; git commit -qam later");
+    let begin = |name| Worktree::create_from(&scratch.settings, serde_json::from_str(&source).unwrap(), name).unwrap();
+    assert_eq!(scratch.contents(&begin("one").wait_ready(&scratch.settings).unwrap().path), then);
+    assert_eq!(scratch.merge(&begin("two")), "");
+}
