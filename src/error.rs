@@ -9,34 +9,84 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Error {
-    pub code: String,
+    pub code: Code,
     pub message: String,
 }
 
+/// Why a request was turned down, or why a run did not complete.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Archived,
+    BadFolder,
+    BadRecord,
+    Busy,
+    Closing,
+    Conflict,
+    Deadline,
+    Failed,
+    Interrupted,
+    NeedsPerson,
+    Nested,
+    NoCredentials,
+    NoRequest,
+    NoWorktree,
+    NotDelivered,
+    NotHeld,
+    OtherHost,
+    PermissionCeiling,
+    Removed,
+    SecretRequired,
+    SenderLeft,
+    SessionHeld,
+    TicketRequired,
+    TooLarge,
+    TooManyRuns,
+    Unavailable,
+    UnknownEffort,
+    UnknownMethod,
+    UnknownModel,
+    UnknownPreset,
+    UnknownRun,
+    UnknownSession,
+    UnknownWorkspace,
+    Unsupported,
+    Usage,
+    /// Harness's own, such as `AUTH`, or one from a newer plugin.
+    #[serde(untagged)]
+    Other(String),
+}
+
 impl Error {
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
     }
 
     /// The caller asked for something that cannot be meant.
     pub fn usage(message: impl Into<String>) -> Self {
-        Self::new("usage", message)
+        Self::new(Code::Usage, message)
     }
 
     /// A sound request could not be carried out.
     pub fn failed(message: impl Into<String>) -> Self {
-        Self::new("failed", message)
+        Self::new(Code::Failed, message)
     }
 
     /// No Harness can be reached or started.
     pub fn unavailable(message: impl Into<String>) -> Self {
-        Self::new("unavailable", message)
+        Self::new(Code::Unavailable, message)
     }
 }
 
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.message)
+    }
+}
+
+impl Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
     }
 }
 

@@ -3,6 +3,7 @@
 mod cli;
 mod doctor;
 mod embedded;
+mod empty;
 mod error;
 mod files;
 mod git;
@@ -19,6 +20,7 @@ mod sync;
 mod sys;
 mod text;
 mod time;
+mod wire;
 
 fn main() -> std::process::ExitCode {
     sys::withhold_inherited_handles();

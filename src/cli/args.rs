@@ -7,6 +7,7 @@ use std::time::Duration;
 use lexopt::{Arg, Parser};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Map;
 
 use super::commands::Command;
 use super::exit::Exit;
@@ -14,6 +15,7 @@ use super::output;
 use crate::error::{Context, Error, Result};
 use crate::runs::RunId;
 use crate::settings;
+use crate::wire::{Kind, OPTIONS, Options, Param};
 
 pub struct Args {
     command: &'static Command,
@@ -73,6 +75,21 @@ impl Args {
 
     pub fn keyword<T: DeserializeOwned>(&self, flag: &str) -> Result<Option<T>> {
         self.parsed(flag, |text| settings::keyword(text).map_err(|cause| cause.to_string()))
+    }
+
+    /// The send options whose flags were given.
+    pub fn send_options(&self) -> Result<Options> {
+        let mut given = Map::new();
+        for Param { name, kind, flag: [flag, ..], .. } in OPTIONS {
+            let coerce = |value| kind.coerce(value).map_err(|wanted| format!("give {wanted}"));
+            let value = self.parsed(flag, |text| match kind {
+                Kind::Boolean => Ok(true.into()),
+                Kind::Texts => Ok(self.values(flag).map(OsStr::to_string_lossy).collect()),
+                _ => coerce(text.into()),
+            })?;
+            given.extend(value.map(|value| (name.to_string(), value)));
+        }
+        serde_json::from_value(given.into()).map_err(|cause| self.wrong(cause))
     }
 
     /// The operands, of which there must be exactly `N`.

@@ -5,6 +5,7 @@ use super::exit::Exit;
 use super::{doctor, evidence, logs, runs, send, sessions, setup, wait};
 use crate::error::Result;
 use crate::mcp;
+use crate::wire::OPTIONS;
 
 pub struct Command {
     pub name: &'static str,
@@ -17,6 +18,7 @@ pub struct Command {
     pub run: fn(&Args) -> Result<Exit>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Flag {
     pub name: &'static str,
     /// What its value is called; empty for a switch.
@@ -25,8 +27,8 @@ pub struct Flag {
 }
 
 impl Command {
-    pub fn flags(&self) -> impl Iterator<Item = &'static Flag> {
-        self.flags.iter().copied().flatten().chain([&JSON])
+    pub fn flags(&self) -> impl Iterator<Item = Flag> {
+        self.flags.iter().copied().flatten().copied().chain([JSON])
     }
 }
 
@@ -42,23 +44,26 @@ const SEND: &[Flag] = &[
     flag("session", "ID", "Continue this session"),
     flag("workspace", "ID", "Start a session in this workspace"),
     flag("file", "FILE", "Take the message from a file; a MESSAGE of - takes it from stdin"),
-    flag("title", "TEXT", "The session's title"),
-    flag("model", "NAME", "The session's model from now on"),
-    flag("effort", "NAME", "Its reasoning effort, such as off, low, high or max"),
-    flag("preset", "NAME", "A new session's agent preset"),
-    flag("permission", "NAME", "read-only, workspace-write or danger-full-access"),
-    flag("worktree", "", "Work in a git worktree of the session's own, until `merge`"),
-    flag("deadline", "S", "Cancel the run this many seconds after sending"),
-    flag("key", "TEXT", "The same key gives the same run, so a retry is safe"),
     flag("attended", "", "Keep approvals and questions open for `answer`, even with no terminal"),
 ];
+
+const SEND_OPTIONS: [Flag; OPTIONS.len()] = {
+    let mut flags = [JSON; OPTIONS.len()];
+    let mut place = 0;
+    while place < flags.len() {
+        let [name, value, about] = OPTIONS[place].flag;
+        flags[place] = flag(name, value, about);
+        place += 1;
+    }
+    flags
+};
 
 pub const COMMANDS: &[Command] = &[
     Command {
         name: "run",
         usage: "[--cwd DIR | --session ID | --workspace ID] [options] MESSAGE",
         about: "Send a task, show its progress, and print the reply\nKilling this command cancels the run.",
-        flags: &[SEND],
+        flags: &[SEND, &SEND_OPTIONS],
         examples: "% \"Fix the failing test in src/parser.rs\"\n\
                    git diff | % --permission read-only -\n\
                    % --session session-… \"Now add a test for it\"",
@@ -68,7 +73,11 @@ pub const COMMANDS: &[Command] = &[
         name: "send",
         usage: "[--cwd DIR | --session ID | --workspace ID] [options] MESSAGE",
         about: "Send a task and print the id of its run at once",
-        flags: &[SEND, &[flag("mode", "MODE", "followup (default) queues a turn; steer joins the running one")]],
+        flags: &[
+            SEND,
+            &SEND_OPTIONS,
+            &[flag("mode", "MODE", "followup (default) queues a turn; steer joins the running one")],
+        ],
         examples: "% --worktree --file plan/part-1.md\n\
                    % \"Update the changelog\" | dsh-baton wait\n\
                    % --session session-… --mode steer \"Leave the public API alone\"",

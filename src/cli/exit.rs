@@ -1,6 +1,6 @@
 //! Exit codes.
 
-use crate::error::Error;
+use crate::error::{Code, Error};
 use crate::ops::{End, Waited};
 use crate::runs::{Run, State};
 
@@ -23,15 +23,42 @@ pub const HELP: &str = "  0  completed
   4  cancelled or interrupted
   5  completed, but an approval was refused because nobody could be asked
   6  needs you: a run is parked, or (--until-needed) has a request open
-  7  no Harness can be reached or started";
+  7  no Harness can be reached or started, or it lacks what was asked for";
 
 impl Exit {
     pub fn for_error(error: &Error) -> Self {
-        match error.code.as_str() {
-            "unavailable" | "no_credentials" => Self::Unavailable,
-            code if code.starts_with("unknown_") => Self::Usage,
-            "usage" | "bad_folder" | "too_large" => Self::Usage,
-            _ => Self::Failed,
+        match error.code {
+            Code::Unavailable | Code::NoCredentials | Code::Unsupported => Self::Unavailable,
+            Code::Usage
+            | Code::BadFolder
+            | Code::TooLarge
+            | Code::UnknownEffort
+            | Code::UnknownMethod
+            | Code::UnknownModel
+            | Code::UnknownPreset
+            | Code::UnknownRun
+            | Code::UnknownSession
+            | Code::UnknownWorkspace => Self::Usage,
+            Code::Deadline | Code::Interrupted | Code::Removed | Code::SenderLeft => Self::Stopped,
+            Code::Archived
+            | Code::BadRecord
+            | Code::Busy
+            | Code::Closing
+            | Code::Conflict
+            | Code::Failed
+            | Code::NeedsPerson
+            | Code::Nested
+            | Code::NoRequest
+            | Code::NoWorktree
+            | Code::NotDelivered
+            | Code::NotHeld
+            | Code::OtherHost
+            | Code::PermissionCeiling
+            | Code::SecretRequired
+            | Code::SessionHeld
+            | Code::TicketRequired
+            | Code::TooManyRuns
+            | Code::Other(_) => Self::Failed,
         }
     }
 

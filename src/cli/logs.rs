@@ -5,10 +5,11 @@ use super::exit::Exit;
 use super::output;
 use crate::error::Result;
 use crate::interrupt::Interrupt;
-use crate::ops::{self, Until, Wait};
+use crate::ops::{self, Wait};
 use crate::runs::{LogEvent, store};
 use crate::settings::Settings;
 use crate::text::printable;
+use crate::wire::Until;
 
 pub fn logs(args: &Args) -> Result<Exit> {
     let (settings, id) = (Settings::from_env()?, args.run_id()?);

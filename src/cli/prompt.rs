@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::output;
-use crate::ops::{self, Reply};
+use crate::ops;
 use crate::runs::{Ask, Request, RunId, describe};
 use crate::settings::Settings;
 use crate::sync::lock;
+use crate::wire::{Answer, Decision};
 
 pub struct Prompt {
     /// Handed to the reading thread at the first request: reading sooner would stop a command in the background.
@@ -38,9 +39,10 @@ impl Prompt {
         thread::spawn(move || {
             for line in io::stdin().lines().map_while(Result::ok) {
                 let mut slot = lock(&slot);
-                let Some(reply) = slot.as_mut().and_then(|open| open.take_line(line.trim())) else { continue };
+                let Some(decision) = slot.as_mut().and_then(|open| open.take_line(line.trim())) else { continue };
                 if let Some(Open { run_id, request, .. }) = slot.take()
-                    && let Err(error) = ops::answer(&settings, &run_id, Some(&request.id), &reply)
+                    && let Err(error) =
+                        ops::answer(&settings, &Answer { run_id, request_id: Some(request.id), decision })
                 {
                     output::note(&error.message);
                 }
@@ -59,16 +61,16 @@ impl Open {
         output::to_stderr(&output::paint(cue, 33));
     }
 
-    /// The reply, if this line completes it. Otherwise the person is asked again, or asked the next question.
-    fn take_line(&mut self, line: &str) -> Option<Reply> {
+    /// The decision, if this line completes it. Otherwise the person is asked again, or asked the next question.
+    fn take_line(&mut self, line: &str) -> Option<Decision> {
         match (&self.request.ask, line.to_lowercase().as_str()) {
-            (Ask::Approval { .. }, "y" | "yes") => return Some(Reply::Approve(true)),
-            (Ask::Approval { .. }, "n" | "no") => return Some(Reply::Approve(false)),
+            (Ask::Approval { .. }, "y" | "yes") => return Some(Decision::Approve(true)),
+            (Ask::Approval { .. }, "n" | "no") => return Some(Decision::Approve(false)),
             (Ask::Approval { .. }, _) | (_, "") => {}
             (Ask::Question { questions }, _) => {
                 self.answers.push(line.into());
                 if self.answers.len() == questions.len() {
-                    return Some(Reply::Answers(std::mem::take(&mut self.answers)));
+                    return Some(Decision::Answers(std::mem::take(&mut self.answers)));
                 }
             }
         }

@@ -1,17 +1,17 @@
 //! The commands that look at a run or act on one without waiting for it.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::args::Args;
 use super::exit::Exit;
 use super::output;
 use super::progress::how_to_answer;
-use super::sessions::{items, text};
 use crate::error::Result;
-use crate::ops::{self, DEFAULT_LIMIT, DEFAULT_TAIL, Reply};
+use crate::ops::{self, DEFAULT_TAIL, Merged};
 use crate::runs::{Run, RunId, describe};
 use crate::settings::Settings;
 use crate::time;
+use crate::wire::{Answer, Cancel, Decision, ListRuns, RunOrSession};
 
 pub fn status(args: &Args) -> Result<Exit> {
     let mut run = ops::status(&Settings::from_env()?, &args.run_id()?)?;
@@ -35,43 +35,44 @@ pub fn status(args: &Args) -> Result<Exit> {
 
 pub fn list(args: &Args) -> Result<Exit> {
     args.exactly::<0>()?;
-    let limit = args.count("limit")?.unwrap_or(DEFAULT_LIMIT);
-    let runs = ops::list_runs(&Settings::from_env()?, limit, args.path("cwd")?.as_deref())?;
+    let params = ListRuns { limit: args.count("limit")?, cwd: args.path("cwd")? };
+    let listed = ops::list_runs(&Settings::from_env()?, &params)?;
     let row = |run: &Run| {
         [run.run_id.to_string(), run.state.to_string(), time::iso(run.sent_at), run.title.clone(), run.cwd.clone()]
     };
-    args.print(&json!({"runs": runs}), |_| {
-        output::table(["RUN", "STATE", "SENT", "TITLE", "FOLDER"], runs.iter().map(row))
+    args.print(&listed, |listed| {
+        output::table(["RUN", "STATE", "SENT", "TITLE", "FOLDER"], listed.runs.iter().map(row))
     })
 }
 
 pub fn cancel(args: &Args) -> Result<Exit> {
-    let session = args.text("session");
     let run = if args.operands.is_empty() { None } else { Some(args.run_id()?) };
-    args.print(&ops::cancel(&Settings::from_env()?, run.as_ref(), session.as_deref())?, |result| {
-        let mut lines: Vec<_> = items(&result["cancelled"]).map(|id| format!("cancelled {}", text(id))).collect();
+    let what = RunOrSession::choose(run, args.text("session"))?;
+    args.print(&ops::cancel(&Settings::from_env()?, &Cancel { what })?, |result| {
+        let mut lines: Vec<_> = result.cancelled.iter().map(|id| format!("cancelled {id}")).collect();
         if lines.is_empty() {
-            lines.push(match &run {
-                Some(id) => format!("{id} is {} already, so nothing was stopped", text(&result["state"])),
-                None => format!("{} is idle now", text(&result["session_id"])),
+            lines.push(match (&result.run_id, result.state) {
+                (Some(id), Some(state)) => format!("{id} is {state} already, so nothing was stopped"),
+                _ => format!("{} is idle now", result.session_id),
             });
         }
-        let queued = |message: &Value| format!("still queued: {} {}", text(&message["run_id"]), text(&message["text"]));
-        lines.extend(items(&result["queued"]).map(queued));
+        for message in result.queued.iter().flatten() {
+            lines.push(format!("still queued: {} {}", message.run_id, message.text));
+        }
         lines.join("\n")
     })
 }
 
 pub fn answer(args: &Args) -> Result<Exit> {
     let (id, texts) = args.operands.split_first().ok_or_else(|| args.wrong("the run is missing"))?;
-    let reply = match (args.has("approve"), args.has("deny"), texts) {
-        (true, false, []) => Reply::Approve(true),
-        (false, true, []) => Reply::Approve(false),
-        (false, false, [_, ..]) => Reply::Answers(texts.into()),
+    let decision = match (args.has("approve"), args.has("deny"), texts) {
+        (true, false, []) => Decision::Approve(true),
+        (false, true, []) => Decision::Approve(false),
+        (false, false, [_, ..]) => Decision::Answers(texts.into()),
         _ => return Err(args.wrong("give one of --approve, --deny and TEXT")),
     };
-    let run =
-        ops::answer(&Settings::from_env()?, &RunId::try_from(id.clone())?, args.text("request").as_deref(), &reply)?;
+    let answer = Answer { run_id: RunId::try_from(id.clone())?, request_id: args.text("request"), decision };
+    let run = ops::answer(&Settings::from_env()?, &answer)?;
     args.print(&run, |run| format!("{} {}", run.run_id, run.state))
 }
 
@@ -88,29 +89,29 @@ pub fn diff(args: &Args) -> Result<Exit> {
 
 pub fn merge(args: &Args) -> Result<Exit> {
     args.print(&ops::merge(&Settings::from_env()?, &args.run_id()?, args.has("discard"))?, |result| {
-        if args.has("discard") {
-            return "discarded the worktree".into();
+        let Merged::Done { into, files, ignored_files_in, .. } = result else { return "discarded the worktree".into() };
+        let mut text = format!("merged into {}, uncommitted:", into.display());
+        for file in files {
+            text += &format!("\n  {} +{} -{}", file.path, file.added, file.deleted);
         }
-        let files: String = items(&result["files"])
-            .map(|file| format!("\n  {} +{} -{}", text(&file["path"]), file["added"], file["deleted"]))
-            .collect();
-        let ignored = result["ignored_files_in"].as_str().map(|at| {
-            format!(
-                "
-its ignored files are kept for 7 days in {at}"
-            )
-        });
-        let files = if files.is_empty() { " no changes" } else { &files };
-        format!("merged into {}, uncommitted:{files}{}", text(&result["into"]), ignored.unwrap_or_default())
+        if files.is_empty() {
+            text += " no changes";
+        }
+        if let Some(folder) = ignored_files_in {
+            text += &format!("\nits ignored files are kept for 7 days in {}", folder.display());
+        }
+        text
     })
 }
 
 pub fn stop(args: &Args) -> Result<Exit> {
     args.exactly::<0>()?;
     args.print(&ops::stop(&Settings::from_env()?, args.has("force"))?, |result| {
-        let busy: String = items(&result["busy"])
-            .map(|engine| format!("\nengine {} is busy, and stays; --force ends it", engine["pid"]))
+        let busy: String = result
+            .busy
+            .iter()
+            .map(|engine| format!("\nengine {} is busy, and stays; --force ends it", engine.pid))
             .collect();
-        format!("stopped {} engine(s){busy}", items(&result["stopped"]).count())
+        format!("stopped {} engine(s){busy}", result.stopped.len())
     })
 }

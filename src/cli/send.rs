@@ -9,42 +9,33 @@ use super::args::Args;
 use super::exit::Exit;
 use super::{output, wait};
 use crate::error::{Context, Error, Result};
-use crate::ops::{self, MAX_MESSAGE_BYTES, Order, Sender, Sent, Until, Wait};
+use crate::ops::{self, MAX_MESSAGE_BYTES, Sender, Sent, Task, Wait};
 use crate::settings::Settings;
+use crate::wire::{Target, Until};
 
 pub fn run(args: &Args) -> Result<Exit> {
     let settings = Settings::from_env()?;
-    let sent = deliver(args, &settings, true)?;
+    let sent = send_message(args, &settings, true)?;
     let request = Wait { ids: vec![sent.run.run_id.clone()], until: Until::All, timeout: None, until_needed: false };
     wait::wait_and_report(args, &settings, &request, has_terminal())
 }
 
 pub fn send(args: &Args) -> Result<Exit> {
-    let sent = deliver(args, &Settings::from_env()?, false)?;
+    let sent = send_message(args, &Settings::from_env()?, false)?;
     args.print(&sent.run, |run| run.run_id.to_string())
 }
 
-fn deliver(args: &Args, settings: &Settings, tether: bool) -> Result<Sent> {
-    let mut order = Order {
-        session_id: args.text("session"),
-        cwd: args.path("cwd")?,
-        workspace_id: args.text("workspace"),
+fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Result<Sent> {
+    let here = || env::current_dir().cannot("find", "the current folder".as_ref()).map(Some);
+    let task = Task {
+        target: Target::choose(args.text("session"), args.path("cwd")?, args.text("workspace"), here)?,
         mode: args.keyword("mode")?,
-        title: args.text("title"),
-        model: args.text("model"),
-        effort: args.text("effort"),
-        preset: args.text("preset"),
-        permission: args.keyword("permission")?,
-        deadline_s: args.seconds("deadline")?.map(|span| span.as_secs_f64()),
-        worktree: args.has("worktree"),
-        key: args.text("key"),
+        options: args.send_options()?,
         message: message(args)?,
     };
-    if order.session_id.is_none() && order.workspace_id.is_none() && order.cwd.is_none() {
-        order.cwd = Some(env::current_dir().cannot("find", "the current folder".as_ref())?);
-    }
     let attended = args.has("attended") || has_terminal();
-    let sent = ops::send(settings, order, &Sender { name: sender(settings).into(), attended, tether, ceiling: None })?;
+    let sender = Sender { name: sender(settings).into(), attended, cancel_on_exit, ceiling: None };
+    let sent = ops::send(settings, task, &sender)?;
     if sent.repeated {
         output::note(&format!("this key was used for {}, so nothing new was sent", sent.run.run_id));
     }

@@ -8,9 +8,10 @@ use super::output;
 use super::progress::Progress;
 use crate::error::{Context, Result};
 use crate::interrupt::Interrupt;
-use crate::ops::{self, Until, Wait};
+use crate::ops::{self, Wait};
 use crate::runs::{RunId, State, describe};
 use crate::settings::Settings;
+use crate::wire::Until;
 
 const MAX_INPUT_BYTES: u64 = 32 << 20;
 
@@ -31,7 +32,7 @@ pub fn wait_and_report(args: &Args, settings: &Settings, request: &Wait, asks: b
     progress.erase();
     let waited = waited?;
     if args.has("json") {
-        output::json(&waited.to_json(request.ids.len() > 1))?;
+        output::json(&waited.result(request.ids.len() > 1))?;
         return Ok(Exit::for_wait(&waited));
     }
     for run in &waited.runs {

@@ -1,32 +1,13 @@
 //! The checks of Harness itself. A fault fails only in the Harness that would get the next task.
 
-use serde::Deserialize;
-use serde_json::json;
-
 use super::{Check, Status};
 use crate::error::{Error, Result};
-use crate::hosts::{self, Card, Connection, Kind, Request, dsh, engine};
+use crate::hosts::{self, Card, Connection, Kind, dsh, engine};
 use crate::ops;
 use crate::settings::{Backend, Settings, VERSION};
 use crate::setup::profile::{OLD_PLUGIN, PLUGIN, Profile};
 use crate::setup::program;
-
-/// The answer to a `ping` that asks for checks.
-#[derive(Deserialize)]
-struct Health {
-    /// Services that the plugin needs and this Harness lacks.
-    missing: Vec<String>,
-    credentials: Finding,
-    sandbox: Option<Finding>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Finding {
-    Provider(String),
-    Enforcement(String),
-    Error(String),
-}
+use crate::wire::{Finding, Health, Ping};
 
 pub fn checks(settings: &Settings) -> Vec<Check> {
     if let Err(error) = ops::refuse_inside_task(settings) {
@@ -40,12 +21,12 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
     let chosen = hosts::windows_for(settings, windows.clone()).into_iter().next();
     let chosen = chosen.filter(|_| settings.backend != Some(Backend::Headless)).map(|card| card.id);
     let needs_window = settings.backend == Some(Backend::Host);
-    let gravity = |is_used| if is_used { Status::Failed } else { Status::Warning };
+    let severity = |is_used| if is_used { Status::Failed } else { Status::Warning };
 
     let mut checks = Vec::new();
-    check_engine(settings, gravity(chosen.is_none() && !needs_window), &mut checks);
+    check_engine(settings, severity(chosen.is_none() && !needs_window), &mut checks);
     for card in &windows {
-        check_window(settings, card, gravity(chosen.as_ref() == Some(&card.id)), &mut checks);
+        check_window(settings, card, severity(chosen.as_ref() == Some(&card.id)), &mut checks);
     }
     if chosen.is_none() && needs_window {
         let detail = "DSH_BATON_BACKEND is host, and none is open with the plugin; open Harness, or unset it";
@@ -57,7 +38,7 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
     checks
 }
 
-fn check_engine(settings: &Settings, gravity: Status, checks: &mut Vec<Check>) {
+fn check_engine(settings: &Settings, severity: Status, checks: &mut Vec<Check>) {
     let version = dsh::find(settings).and_then(|path| {
         let advice = |error| Error::failed(format!("{error}. Reinstall Harness, or set DSH_BIN to a `dsh` that works"));
         let version = program::dsh(settings, &path, &["--version".as_ref()]).map_err(advice)?;
@@ -65,23 +46,23 @@ fn check_engine(settings: &Settings, gravity: Status, checks: &mut Vec<Check>) {
     });
     match version {
         Ok(version) => checks.push(Status::Ok.of("Harness", version)),
-        Err(error) => return checks.push(gravity.of("Harness", error.message)),
+        Err(error) => return checks.push(severity.of("Harness", error.message)),
     }
     match engine::start(settings).and_then(|card| Ok((health(settings, &card)?, card.pid))) {
-        Ok((health, pid)) => report(health, ["Engine", "Credentials", "Sandbox"], pid, gravity, checks),
+        Ok((health, pid)) => report(health, ["Engine", "Credentials", "Sandbox"], pid, severity, checks),
         Err(error) => {
             let cause = error.message.replace(" Run `dsh-baton doctor`.", "");
             let fix = "Correct the file that Harness names, or update Harness and dsh-baton";
-            checks.push(gravity.of("Engine", format!("{cause}\n{fix}")));
+            checks.push(severity.of("Engine", format!("{cause}\n{fix}")));
         }
     }
 }
 
-fn check_window(settings: &Settings, card: &Card, gravity: Status, checks: &mut Vec<Check>) {
+fn check_window(settings: &Settings, card: &Card, severity: Status, checks: &mut Vec<Check>) {
     let Card { pid, version, .. } = card;
     match health(settings, card) {
-        Ok(health) => report(health, ["Window", "Window's credentials", "Window's sandbox"], *pid, gravity, checks),
-        Err(error) => return checks.push(gravity.of("Window", error.message)),
+        Ok(health) => report(health, ["Window", "Window's credentials", "Window's sandbox"], *pid, severity, checks),
+        Err(error) => return checks.push(severity.of("Window", error.message)),
     }
     if version != VERSION {
         let detail = format!(
@@ -93,33 +74,39 @@ fn check_window(settings: &Settings, card: &Card, gravity: Status, checks: &mut 
 }
 
 fn health(settings: &Settings, card: &Card) -> Result<Health> {
-    let ping = Request::read("ping", json!({"check": true, "account": settings.account}));
+    let ping = Ping { check: true, account: settings.account };
     let answer = Connection::open(settings, card)?.map(|mut connection| connection.call(settings, &ping));
     let gone = || Error::unavailable(format!("Harness (process {}) stopped before it answered; try again", card.pid));
     answer.transpose()?.flatten().ok_or_else(gone)
 }
 
-fn report(health: Health, [host, credentials, sandbox]: [&str; 3], pid: u32, gravity: Status, checks: &mut Vec<Check>) {
+fn report(
+    health: Health,
+    [host, credentials, sandbox]: [&str; 3],
+    pid: u32,
+    severity: Status,
+    checks: &mut Vec<Check>,
+) {
     if !health.missing.is_empty() {
         let detail = format!(
             "process {pid} lacks Harness's {}; if a patch of yours disables that, enable it, \
              or else update dsh-baton and Harness",
             health.missing.join(", ")
         );
-        return checks.push(gravity.of(host, detail));
+        return checks.push(severity.of(host, detail));
     }
     checks.push(Status::Ok.of(host, format!("answers, as process {pid}")));
-    checks.push(health.credentials.check(credentials, gravity));
+    checks.push(health.credentials.check(credentials, severity));
     // Without a sandbox, tasks still start; their shell commands are refused.
     checks.extend(health.sandbox.map(|finding| finding.check(sandbox, Status::Warning)));
 }
 
 impl Finding {
-    fn check(self, subject: &str, gravity: Status) -> Check {
+    fn check(self, subject: &str, severity: Status) -> Check {
         match self {
             Self::Provider(provider) => Status::Ok.of(subject, format!("present for {provider}")),
             Self::Enforcement(degree) => Status::Ok.of(subject, format!("works, with {degree} enforcement")),
-            Self::Error(cause) => gravity.of(subject, cause),
+            Self::Error(cause) => severity.of(subject, cause),
         }
     }
 }

@@ -10,7 +10,7 @@ use super::command::{Git, text};
 use super::index::{Index, Paths, is_file_in, kind, on_disk, parents};
 use super::worktree::{Outcome, Worktree};
 use super::worktree_repository::work_set_aside;
-use crate::error::{Context, Error, Result};
+use crate::error::{Code, Context, Error, Result};
 use crate::files;
 use crate::settings::Settings;
 
@@ -70,18 +70,18 @@ impl Worktree {
         let index = Index::lock(settings, &self.start.store, &repository)?;
         let end = index.capture(Some(&self.start.tree))?;
         let unreadable = end.unreadable.iter().map(|path| text(path));
-        self.refuse("failed", unreadable, "some files in the worktree cannot be read", "Make them readable")?;
+        self.refuse(Code::Failed, unreadable, "some files in the worktree cannot be read", "Make them readable")?;
 
         let changed = paths_between(&index.git, &self.start.tree, &end.tree, "AMT")?;
         let folders: BTreeSet<_> = changed.iter().flat_map(|path| parents(path)).collect();
         self.refuse(
-            "conflict",
+            Code::Conflict,
             folders.into_iter().filter(|folder| on_disk(&self.path, folder).join(".git").exists()).map(text),
             "the worktree holds repositories whose history would be lost",
             "Move each into the checkout yourself, or delete its .git to keep just the files",
         )?;
         self.refuse(
-            "conflict",
+            Code::Conflict,
             work_set_aside(settings, self, &index.git)?,
             "the worktree has commits that are not checked out and would be lost",
             "Merge or delete them there",
@@ -105,7 +105,7 @@ impl Worktree {
         // Where a file meets a folder, git names it `<path>~<commit>`.
         let plain = |path: String| path.replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
         self.refuse(
-            "conflict",
+            Code::Conflict,
             records.map(plain).collect::<BTreeSet<_>>(),
             "the worktree and the checkout have conflicting changes",
             "Make the two agree where they clash, by editing either or by telling the session to",
@@ -127,7 +127,7 @@ impl Worktree {
             files_at(root, blocked.unwrap_or(path), &mut in_the_way);
         }
         let in_the_way = in_the_way.iter().filter(|path| !leaving.contains(&fold(path))).map(|path| text(path));
-        self.refuse("conflict", in_the_way, "the checkout has ignored files in the way", "Move them aside")?;
+        self.refuse(Code::Conflict, in_the_way, "the checkout has ignored files in the way", "Move them aside")?;
 
         let written = git.call(&["read-tree", "-m", "-u", ours, merged]).run().and_then(|()| {
             // Git only warns when it cannot delete a file.
@@ -140,7 +140,7 @@ impl Worktree {
     }
 
     /// Fails if there are any culprits.
-    fn refuse(&self, code: &str, culprits: impl IntoIterator<Item = String>, cause: &str, remedy: &str) -> Result<()> {
+    fn refuse(&self, code: Code, culprits: impl IntoIterator<Item = String>, cause: &str, remedy: &str) -> Result<()> {
         let mut culprits = culprits.into_iter();
         let mut names: Vec<_> = culprits.by_ref().take(30).collect();
         if names.is_empty() {

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::Connection;
-use crate::error::{Context, Error, Result};
-use crate::settings::Settings;
+use crate::error::{Code, Context, Error, Result};
+use crate::settings::{Settings, VERSION};
+use crate::wire::{self, Methods};
 use crate::{files, sys};
 
 /// Changes when a binary and a plugin could misunderstand each other.
@@ -28,6 +29,8 @@ pub struct Card {
     pub window_socket: Option<PathBuf>,
     /// Goes with every request to a pipe, which has no folder to keep other accounts out.
     pub secret: Option<String>,
+    #[serde(default = "wire::methods_of_0_4")]
+    methods: Methods,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -61,6 +64,41 @@ pub fn running(settings: &Settings) -> Result<Vec<Card>> {
 }
 
 impl Card {
+    /// Whether its host has `method`, and takes `param` there.
+    pub fn takes(&self, method: &str, param: &str) -> bool {
+        self.methods.get(method).is_some_and(|params| params.iter().any(|known| known == param))
+    }
+
+    /// Refuses, by name, whatever part of a request its host does not know.
+    pub(super) fn check<'a>(&self, method: &str, mut params: impl Iterator<Item = &'a String>) -> Result<()> {
+        let Self { pid, version, .. } = self;
+        if self.protocol != PROTOCOL {
+            return Err(Error::unavailable(format!(
+                "the plugin in Harness (process {pid}) is version {version}, which dsh-baton {VERSION} cannot talk to; \
+                 run `dsh-baton setup` with the newer of the two, then restart Harness"
+            )));
+        }
+        if !self.methods.contains_key(method) {
+            return Err(self.lacks(&format!("the method {method}")));
+        }
+        match params.find(|param| !self.takes(method, param)) {
+            Some(param) => Err(self.lacks(&format!("the option {param}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn lacks(&self, what: &str) -> Error {
+        let Self { pid, version, .. } = self;
+        let cure = match self.kind {
+            Kind::Window => "run `dsh-baton setup`, then restart Harness",
+            Kind::Engine => "restart Harness, with `dsh-baton stop` once its runs have ended",
+        };
+        Error::new(
+            Code::Unsupported,
+            format!("the plugin in Harness (process {pid}, version {version}) lacks {what}; {cure}"),
+        )
+    }
+
     /// Whether its Harness holds the card's lock, as each does on macOS for as long as it lives. There a socket with a
     /// full backlog refuses connections just as a dead one does.
     pub(super) fn is_locked(&self, settings: &Settings) -> bool {

@@ -6,32 +6,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::dial::{PATIENCE, connect};
-use super::{Card, PROTOCOL};
-use crate::error::{Error, Result};
+use super::Card;
+use super::dial::{TIMEOUT, connect};
+use crate::error::{Code, Error, Result};
 use crate::interrupt::Interrupt;
 use crate::settings::{Settings, VERSION};
+use crate::wire::Method;
 use crate::{files, ids, sys};
-
-pub struct Request {
-    method: &'static str,
-    pub(super) params: Value,
-    needs_ticket: bool,
-}
-
-impl Request {
-    pub fn read(method: &'static str, params: Value) -> Self {
-        Self { method, params, needs_ticket: false }
-    }
-
-    /// A request that changes something. It travels in a file that a sandboxed task could not have written.
-    pub fn change(method: &'static str, params: Value) -> Self {
-        Self { method, params, needs_ticket: true }
-    }
-}
 
 pub enum Frame<T> {
     Progress(T),
@@ -58,7 +41,7 @@ impl Connection {
             card.sweep(settings);
             return Ok(None);
         };
-        let _ = stream.set_patience(Some(PATIENCE));
+        let _ = stream.set_timeout(Some(TIMEOUT));
         let reader = BufReader::with_capacity(1 << 16, Shared(Arc::new(stream)));
         Ok(Some(Self { card: card.clone(), reader, ticket: None }))
     }
@@ -66,29 +49,40 @@ impl Connection {
     /// Lets reads wait for as long as it takes, or until `interrupt` fires.
     pub fn wait_until(&self, interrupt: &Interrupt) {
         let stream = &self.reader.get_ref().0;
-        let _ = stream.set_patience(None);
+        let _ = stream.set_timeout(None);
         interrupt.on_fire(stream.closer());
     }
 
-    /// Sends `request` and reads its result; `None` if the Harness left first.
-    pub fn call<T: DeserializeOwned>(&mut self, settings: &Settings, request: &Request) -> Result<Option<T>> {
-        self.send(settings, request)?;
-        Ok(match self.next()? {
+    /// Sends a request and reads its result; `None` if the Harness left first.
+    pub fn call<M: Method>(&mut self, settings: &Settings, params: &M) -> Result<Option<M::Reply>> {
+        self.send(settings, params)?;
+        Ok(match self.next::<M>()? {
             Frame::Result(result) => Some(result),
             Frame::Progress(_) | Frame::Lost => None,
         })
     }
 
-    pub fn send(&mut self, settings: &Settings, request: &Request) -> Result<()> {
-        let Card { protocol, version, pid, .. } = &self.card;
-        if *protocol != PROTOCOL {
-            return Err(Error::unavailable(format!(
-                "the plugin in Harness (process {pid}) is version {version}, which dsh-baton {VERSION} cannot talk to; \
-                 run `dsh-baton setup` with the newer of the two, then restart Harness"
-            )));
-        }
-        let mut line = json!({"id": 1, "method": request.method, "params": request.params});
-        if request.needs_ticket {
+    pub fn send<M: Method>(&mut self, settings: &Settings, params: &M) -> Result<()> {
+        let params = serde_json::to_value(params).and_then(serde_json::from_value);
+        self.write(
+            settings,
+            M::NAME,
+            params.map_err(|cause| Error::usage(format!("cannot send that: {cause}")))?,
+            M::TICKET,
+        )
+    }
+
+    fn write(
+        &mut self,
+        settings: &Settings,
+        method: &str,
+        mut params: Map<String, Value>,
+        needs_ticket: bool,
+    ) -> Result<()> {
+        params.retain(|_, value| !value.is_null());
+        self.card.check(method, params.keys())?;
+        let mut line = json!({"id": 1, "method": method, "params": params});
+        if needs_ticket {
             let name = ids::random(20);
             let path = settings.home.join("tickets").join(&name);
             files::write_private(&path, line.to_string().as_bytes()).map_err(|error| {
@@ -107,7 +101,8 @@ impl Connection {
         Ok(())
     }
 
-    pub fn next<T: DeserializeOwned>(&mut self) -> Result<Frame<T>> {
+    /// The next frame of the answer to a request of method `M`.
+    pub fn next<M: Method>(&mut self) -> Result<Frame<M::Reply>> {
         #[derive(Deserialize)]
         struct Line<T> {
             progress: Option<T>,
@@ -117,18 +112,21 @@ impl Connection {
 
         let mut bytes = Vec::new();
         let outcome = self.reader.read_until(b'\n', &mut bytes);
-        let pid = self.card.pid;
+        let Card { pid, version, .. } = &self.card;
         if outcome.is_err_and(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)) {
             return Err(self.card.does_not_answer());
         }
         if !bytes.ends_with(b"\n") {
             return Ok(Frame::Lost);
         }
-        let line: Line<T> = serde_json::from_slice(&bytes).map_err(|cause| {
-            Error::failed(format!("cannot read the answer of Harness (process {pid}): {cause}; run `dsh-baton doctor`"))
+        let line: Line<M::Reply> = serde_json::from_slice(&bytes).map_err(|cause| {
+            let cure = if version == VERSION { "run `dsh-baton doctor`" } else { "use the newer version for both" };
+            Error::failed(format!(
+                "cannot read the answer of Harness (process {pid}, plugin {version}): {cause}; {cure}"
+            ))
         })?;
         match line {
-            Line { error: Some(error), .. } if error.code != "closing" => Err(error),
+            Line { error: Some(error), .. } if error.code != Code::Closing => Err(error),
             Line { result: Some(result), .. } => Ok(Frame::Result(result)),
             Line { progress: Some(progress), .. } => Ok(Frame::Progress(progress)),
             _ => Ok(Frame::Lost),

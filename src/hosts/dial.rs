@@ -11,7 +11,7 @@ use crate::settings::Settings;
 use crate::sys::{self, Stream};
 
 /// How long a Harness may take to accept a connection, or over a request that does not wait for a run.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// No system can be woken from waiting for a busy server, so that wait is cut into attempts of this length.
 const ATTEMPT: Duration = Duration::from_millis(50);
@@ -22,7 +22,7 @@ pub fn connect(settings: &Settings, card: &Card, interrupt: &Interrupt) -> Resul
     loop {
         match attempt(settings, card) {
             Err(cause) if !is_passing(&cause) => return Err(cannot_connect(card, cause)),
-            Err(_) if interrupt.has_fired() || started.elapsed() > PATIENCE => return Err(card.does_not_answer()),
+            Err(_) if interrupt.has_fired() || started.elapsed() > TIMEOUT => return Err(card.does_not_answer()),
             Err(_) => {}
             Ok(stream) => return Ok(stream),
         }

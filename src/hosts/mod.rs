@@ -10,6 +10,6 @@ mod profile;
 mod route;
 
 pub use card::{Card, Kind, PROTOCOL, card, cards, running};
-pub use connection::{Connection, Frame, Request};
+pub use connection::{Connection, Frame};
 pub use profile::window_profile;
-pub use route::{Answer, ask, ask_holder, ask_window, windows_for};
+pub use route::{Answered, ask, ask_holder, ask_window, windows_for};

@@ -1,23 +1,22 @@
 //! Which Harness gets a request. One that is lost on the way is sent again, so each must be safe to repeat.
 
-use serde::de::DeserializeOwned;
-
-use super::{Card, Connection, Kind, Request, cards, engine};
-use crate::error::{Error, Result};
+use super::{Card, Connection, Kind, PROTOCOL, cards, engine};
+use crate::error::{Code, Error, Result};
 use crate::settings::{Backend, Settings};
 use crate::sys;
+use crate::wire::{IfHeld, Method};
 
 /// Engines may idle out, and sessions change hands, between a look and the request that follows it.
 const ATTEMPTS: usize = 5;
 
-pub struct Answer<T> {
+pub struct Answered<T> {
     pub result: T,
     /// Still open, for requests that give its closing a meaning.
     pub connection: Connection,
 }
 
 /// Asks the Harness that the settings choose, starting an engine if that is the choice and none is running.
-pub fn ask<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Answer<T>> {
+pub fn ask<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
     for _ in 0..ATTEMPTS {
         if settings.backend != Some(Backend::Headless)
             && let Some(answer) = try_windows(settings, request)?
@@ -35,27 +34,28 @@ pub fn ask<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Resul
 }
 
 /// Asks a window, whatever the backend.
-pub fn ask_window<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Answer<T>> {
+pub fn ask_window<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
     try_windows(settings, request)?.ok_or_else(|| no_window("only a window can do this"))
 }
 
 /// Asks the Harness that holds the request's session, or if none does, the one that the settings choose.
-pub fn ask_holder<T: DeserializeOwned>(settings: &Settings, mut request: Request) -> Result<Answer<T>> {
+pub fn ask_holder<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
     let mut attempts = 1..;
     loop {
-        request.params["if_held"] = true.into();
+        // One that cannot take the request cannot say whether it holds the session either.
+        let mut unable = None;
         for card in cards(settings)?.iter().filter(|card| shares_sessions(settings, card)) {
-            match try_card(settings, card, &request) {
+            match try_card(settings, card, &IfHeld::new(request)) {
                 Ok(Some(answer)) => return Ok(answer),
-                // A Harness that cannot serve at all holds nothing that we could reach.
-                Err(error) if error.code != "not_held" && card.protocol == super::PROTOCOL => return Err(error),
+                Err(error) if error.code == Code::Unsupported || card.protocol != PROTOCOL => unable = Some(error),
+                Err(error) if error.code != Code::NotHeld => return Err(error),
                 _ => {}
             }
         }
-        request.params["if_held"] = false.into();
-        match ask(settings, &request) {
-            Err(error) if error.code == "session_held" && attempts.next() < Some(ATTEMPTS) => {}
-            outcome => return outcome,
+        match (ask(settings, request), unable) {
+            (Err(error), Some(unable)) if error.code == Code::SessionHeld => return Err(unable),
+            (Err(error), None) if error.code == Code::SessionHeld && attempts.next() < Some(ATTEMPTS) => {}
+            (outcome, _) => return outcome,
         }
     }
 }
@@ -71,14 +71,14 @@ pub fn windows_for(settings: &Settings, mut windows: Vec<Card>) -> Vec<Card> {
     windows
 }
 
-fn try_windows<T: DeserializeOwned>(settings: &Settings, request: &Request) -> Result<Option<Answer<T>>> {
+fn try_windows<M: Method>(settings: &Settings, request: &M) -> Result<Option<Answered<M::Reply>>> {
     let windows = windows_for(settings, cards(settings)?);
     windows.iter().find_map(|card| try_card(settings, card, request).transpose()).transpose()
 }
 
-fn try_card<T: DeserializeOwned>(settings: &Settings, card: &Card, request: &Request) -> Result<Option<Answer<T>>> {
+fn try_card<M: Method>(settings: &Settings, card: &Card, request: &M) -> Result<Option<Answered<M::Reply>>> {
     let Some(mut connection) = Connection::open(settings, card)? else { return Ok(None) };
-    Ok(connection.call(settings, request)?.map(|result| Answer { result, connection }))
+    Ok(connection.call(settings, request)?.map(|result| Answered { result, connection }))
 }
 
 /// A caller that names no `DSH_HOME`, as under a client that strips the environment, accepts any window's.

@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
@@ -17,7 +18,7 @@ use crate::interrupt::Interrupt;
 use crate::settings::Settings;
 use crate::{files, sys};
 
-const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Call<'a> {
     pub server: &'a Server,
@@ -38,8 +39,8 @@ pub enum Output {
 }
 
 impl Output {
-    pub fn json(result: &Value) -> Self {
-        Self::Text { text: budget::fit(result), is_error: false }
+    pub fn json(result: &impl Serialize) -> Self {
+        Self::Text { text: budget::fit(&json!(result)), is_error: false }
     }
 
     pub fn error(error: &Error) -> Self {
@@ -109,7 +110,7 @@ impl Call<'_> {
         let listed = self
             .client
             .lists_roots()
-            .then(|| self.server.ask("roots/list", json!({}), self.interrupt, ROOTS_PATIENCE))??;
+            .then(|| self.server.ask("roots/list", json!({}), self.interrupt, ROOTS_TIMEOUT))??;
         let mut pieces = listed["roots"][0]["uri"].as_str()?.strip_prefix("file://")?.split('%');
         let mut bytes = pieces.next()?.as_bytes().to_vec();
         for piece in pieces {

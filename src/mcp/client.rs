@@ -91,7 +91,7 @@ impl Client {
     }
 
     /// The longest that one call may wait: a little less than the client does.
-    pub fn patience(&self, settings: &Settings) -> Duration {
+    pub fn longest_wait(&self, settings: &Settings) -> Duration {
         settings.wait.unwrap_or(Duration::from_secs(if self.is_codex() { 270 } else { 50 }))
     }
 

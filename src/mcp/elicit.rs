@@ -6,11 +6,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::call::{Call, Output};
-use crate::error::{Error, Result};
-use crate::ops::{self, Reply};
+use crate::error::{Code, Error, Result};
+use crate::ops;
 use crate::runs::{Request, Run, describe};
 use crate::settings::{Backend, Settings};
 use crate::text::printable;
+use crate::wire::{Answer, Decision};
 
 /// The user's decision on `request`, carried out; or a result that has the client ask and then call again.
 pub fn approve(call: &Call, run: &Run, request: &Request) -> Result<Output> {
@@ -25,7 +26,7 @@ pub fn approve(call: &Call, run: &Run, request: &Request) -> Result<Output> {
         return Ok(Output::Protocol(result));
     };
     let answered = carry_out(call.settings, run, request, &response)?.ok_or_else(|| needs_person(run, request))?;
-    Ok(Output::json(&json!(answered)))
+    Ok(Output::json(&answered))
 }
 
 /// The modern form. Its key is the request's id, so that an answer to one request can never settle the next.
@@ -41,7 +42,12 @@ pub fn carry_out(settings: &Settings, run: &Run, request: &Request, response: &V
         Some("decline") => false,
         _ => return Ok(None),
     };
-    ops::answer(settings, &run.run_id, Some(&request.id), &Reply::Approve(granted)).map(Some)
+    let answer = Answer {
+        run_id: run.run_id.clone(),
+        request_id: Some(request.id.clone()),
+        decision: Decision::Approve(granted),
+    };
+    ops::answer(settings, &answer).map(Some)
 }
 
 fn form(run: &Run, request: &Request) -> Value {
@@ -58,7 +64,7 @@ fn form(run: &Run, request: &Request) -> Value {
 fn needs_person(run: &Run, request: &Request) -> Error {
     let window = if run.backend == Backend::Host { "in the Harness window, or " } else { "" };
     Error::new(
-        "needs_person",
+        Code::NeedsPerson,
         format!(
             "only the user can grant this, and the request is still open. Ask them to answer {window}in a terminal with \
              `dsh-baton answer {} --request {} --approve`; or refuse it with approve:false",

@@ -1,5 +1,6 @@
 //! What each tool does: arguments in, an operation, a result out.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
@@ -8,24 +9,21 @@ use super::budget::BUDGET;
 use super::call::{Call, Output};
 use super::report::{Shape, report, wait_command, with_command};
 use super::{elicit, tasks};
-use crate::error::{Error, Result};
-use crate::ops::{self, DEFAULT_LIMIT, DEFAULT_TAIL, End, MAX_RUNS, Order, Reply, Sender, Sent, Until, Wait};
+use crate::error::{Code, Error, Result};
+use crate::ops::{self, DEFAULT_TAIL, End, MAX_RUNS, Sender, Sent, Task, Wait};
 use crate::runs::{Ask, RunId, describe};
 use crate::settings;
 use crate::text::head;
+use crate::wire::{self, Answer, Cancel, Decision, ListRuns, RunOrSession, Target, Until};
 
 pub fn task(call: &Call) -> Result<Output> {
-    let mut order: Order = call.arguments.all()?;
-    if order.session_id.is_none() && order.cwd.is_none() {
-        order.cwd = Some(call.default_folder()?);
-    }
-    let id = deliver(call, order)?.run.run_id;
+    let id = send_message(call, "task", || call.default_folder().map(Some))?.run.run_id;
     wait_for(call, vec![id.clone()], Until::All, None, Shape::Text)
         .map_err(|error| Error { message: format!("the task was sent as {id}, but: {error}"), ..error })
 }
 
 pub fn send(call: &Call) -> Result<Output> {
-    let Sent { mut run, repeated, .. } = deliver(call, call.arguments.all()?)?;
+    let Sent { mut run, repeated, .. } = send_message(call, "message", || Ok(None))?;
     run.keep_recent(0);
     let mut result = json!(run);
     if repeated {
@@ -35,15 +33,15 @@ pub fn send(call: &Call) -> Result<Output> {
 }
 
 pub fn wait(call: &Call) -> Result<Output> {
-    let arguments = &call.arguments;
-    let (ids, shape) = match (arguments.get::<String>("run_id"), arguments.get::<Vec<String>>("run_ids")) {
+    let wire::Wait { run_id, run_ids, until, timeout_s } = call.arguments.all()?;
+    let (ids, shape) = match (run_id, run_ids) {
         (Some(id), None) => (vec![id], Shape::Run),
         (None, Some(ids)) => (ids, Shape::Runs),
         _ => return Err(Error::usage("give either run_id or run_ids")),
     };
     let ids = ids.into_iter().map(RunId::try_from).collect::<Result<_>>()?;
-    let timeout = arguments.get("timeout_s").and_then(settings::seconds);
-    wait_for(call, ids, arguments.get("until").unwrap_or_default(), timeout, shape)
+    let timeout = timeout_s.and_then(settings::seconds);
+    wait_for(call, ids, until, timeout, shape)
 }
 
 pub fn status(call: &Call) -> Result<Output> {
@@ -60,27 +58,29 @@ pub fn status(call: &Call) -> Result<Output> {
 
 pub fn cancel(call: &Call) -> Result<Output> {
     let run_id = call.arguments.text("run_id").map(|_| call.arguments.run_id()).transpose()?;
-    Ok(Output::json(&ops::cancel(call.settings, run_id.as_ref(), call.arguments.text("session_id"))?))
+    let what = RunOrSession::choose(run_id, call.arguments.get("session_id"))?;
+    Ok(Output::json(&ops::cancel(call.settings, &Cancel { what })?))
 }
 
 pub fn answer(call: &Call) -> Result<Output> {
     let id = call.arguments.run_id()?;
-    let reply = match (call.arguments.get("answers"), call.arguments.get("approve")) {
-        (Some(answers), _) => Reply::Answers(answers),
-        (None, Some(false)) => Reply::Approve(false),
+    let decision = match (call.arguments.get("answers"), call.arguments.get("approve")) {
+        (Some(answers), _) => Decision::Answers(answers),
+        (None, Some(false)) => Decision::Approve(false),
         (None, Some(true)) => {
             let run = ops::status(call.settings, &id)?;
             return match &run.request {
                 Some(request) if matches!(request.ask, Ask::Approval { .. }) => elicit::approve(call, &run, request),
                 Some(_) => Err(Error::usage("this request is a question; give answers")),
-                None => {
-                    Err(Error::new("no_request", format!("{id} is {}, with no request open; wait for it", run.state)))
-                }
+                None => Err(Error::new(
+                    Code::NoRequest,
+                    format!("{id} is {}, with no request open; wait for it", run.state),
+                )),
             };
         }
         (None, None) => return Err(Error::usage("give answers for a question, or approve for an approval")),
     };
-    Ok(Output::json(&json!(ops::answer(call.settings, &id, None, &reply)?)))
+    Ok(Output::json(&ops::answer(call.settings, &Answer { run_id: id, request_id: None, decision })?))
 }
 
 pub fn diff(call: &Call) -> Result<Output> {
@@ -106,56 +106,64 @@ pub fn merge(call: &Call) -> Result<Output> {
 }
 
 pub fn list_runs(call: &Call) -> Result<Output> {
+    let mut params: ListRuns = call.arguments.all()?;
     // More would not fit even with ids and states alone.
-    let limit = limit(call, "limit").min(MAX_RUNS);
-    Ok(Output::json(&json!({"runs": ops::list_runs(call.settings, limit, call.arguments.path("cwd"))?})))
+    params.limit = params.limit.map(|limit| limit.min(MAX_RUNS));
+    Ok(Output::json(&ops::list_runs(call.settings, &params)?))
 }
 
 pub fn list_sessions(call: &Call) -> Result<Output> {
-    let (cwd, query) = (call.arguments.path("cwd"), call.arguments.text("query"));
-    Ok(Output::json(&ops::list_sessions(call.settings, cwd, query, limit(call, "limit"))?))
+    Ok(Output::json(&ops::list_sessions(call.settings, call.arguments.all()?)?))
 }
 
 pub fn read_session(call: &Call) -> Result<Output> {
-    Ok(Output::json(&ops::read_session(call.settings, call.arguments.needed("session_id"), limit(call, "last"))?))
+    Ok(Output::json(&ops::read_session(call.settings, &call.arguments.all()?)?))
 }
 
 pub fn activity(call: &Call) -> Result<Output> {
-    Ok(Output::json(&ops::activity(call.settings, call.arguments.needed("session_id"))?))
+    Ok(Output::json(&ops::activity(call.settings, &call.arguments.all()?)?))
 }
 
-pub fn rename_session(Call { settings, arguments, .. }: &Call) -> Result<Output> {
-    Ok(Output::json(&ops::rename_session(settings, arguments.needed("session_id"), arguments.needed("title"))?))
+pub fn rename_session(call: &Call) -> Result<Output> {
+    Ok(Output::json(&ops::rename_session(call.settings, &call.arguments.all()?)?))
+}
+
+pub fn create_workspace(call: &Call) -> Result<Output> {
+    Ok(Output::json(&ops::create_workspace(call.settings, &call.arguments.all()?)?))
+}
+
+pub fn rename_workspace(call: &Call) -> Result<Output> {
+    Ok(Output::json(&ops::rename_workspace(call.settings, &call.arguments.all()?)?))
 }
 
 pub fn list_workspaces(call: &Call) -> Result<Output> {
     Ok(Output::json(&ops::workspaces(call.settings)?))
 }
 
-pub fn create_workspace(Call { settings, arguments, .. }: &Call) -> Result<Output> {
-    let (path, create_dir) = (arguments.needed("path").as_ref(), arguments.get("create_dir").unwrap_or(true));
-    Ok(Output::json(&ops::create_workspace(settings, path, arguments.text("title"), create_dir)?))
-}
-
-pub fn rename_workspace(Call { settings, arguments, .. }: &Call) -> Result<Output> {
-    let (id, path) = (arguments.text("workspace_id"), arguments.path("path"));
-    Ok(Output::json(&ops::rename_workspace(settings, id, path, arguments.needed("title"))?))
-}
-
-fn deliver(call: &Call, order: Order) -> Result<Sent> {
+/// Sends the argument called `message`. `default` gives the folder for a call that names no target.
+fn send_message(call: &Call, message: &str, default: impl FnOnce() -> Result<Option<PathBuf>>) -> Result<Sent> {
+    let arguments = &call.arguments;
+    let task = Task {
+        message: arguments.needed(message).into(),
+        target: Target::choose(
+            arguments.get("session_id"),
+            arguments.get("cwd"),
+            arguments.get("workspace_id"),
+            default,
+        )?,
+        mode: arguments.get("mode"),
+        options: arguments.all()?,
+    };
     let ceiling = Some(call.settings.max_permission);
-    ops::send(
-        call.settings,
-        order,
-        &Sender { name: call.client.sender().into(), attended: true, tether: false, ceiling },
-    )
+    let sender = Sender { name: call.client.sender().into(), attended: true, cancel_on_exit: false, ceiling };
+    ops::send(call.settings, task, &sender)
 }
 
 /// Waits within this call for as long as the client allows, or hands the wait to a client that can background it.
 fn wait_for(call: &Call, ids: Vec<RunId>, until: Until, timeout: Option<Duration>, shape: Shape) -> Result<Output> {
     let in_background = call.client.takes_tasks() && timeout != Some(Duration::ZERO);
-    let patience = call.client.patience(call.settings).saturating_sub(call.started.elapsed());
-    let now = if in_background { Duration::ZERO } else { timeout.unwrap_or(patience).min(patience) };
+    let longest = call.client.longest_wait(call.settings).saturating_sub(call.started.elapsed());
+    let now = if in_background { Duration::ZERO } else { timeout.unwrap_or(longest).min(longest) };
     let wait = Wait { ids, until, timeout: Some(now), until_needed: true };
     let (mut count, mut said) = (0, String::new());
     let waited = ops::wait(call.settings, &wait, call.interrupt, |runs, changed| {
@@ -170,8 +178,4 @@ fn wait_for(call: &Call, ids: Vec<RunId>, until: Until, timeout: Option<Duration
         return tasks::start(call.settings, Wait { timeout, ..wait }, shape);
     }
     Ok(report(call.settings, call.client, shape, until, &waited))
-}
-
-fn limit(call: &Call, name: &str) -> usize {
-    call.arguments.get(name).unwrap_or(DEFAULT_LIMIT)
 }

@@ -20,7 +20,9 @@ pub fn record(settings: &Settings, client: &Client, tool: &str, took: Duration, 
     if path.metadata().is_ok_and(|log| log.len() >= MAX_BYTES) {
         let _ = fs::rename(&path, path.with_extension("log.old"));
     }
-    let outcome = error.map_or("ok", |error| &error.code);
+    let outcome = error.map_or("ok".into(), |error| error.code.to_string());
     let line = json!({"at": time::iso(time::now()), "client": client.name, "tool": tool, "ms": took.as_millis() as u64, "outcome": outcome});
-    let _ = files::append_private(&path).map(|mut log| log.write_all(format!("{line}\n").as_bytes()));
+    if let Ok(mut log) = files::append_private(&path) {
+        let _ = log.write_all(format!("{line}\n").as_bytes());
+    }
 }

@@ -1,16 +1,17 @@
 //! The end of a wait, worded for a model: what came of it, and what to do next.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::budget::{self, BUDGET};
 use super::call::Output;
 use super::client::Client;
-use crate::ops::{End, Until, Waited};
+use crate::ops::{End, Waited};
 use crate::runs::{Run, State, describe};
 use crate::settings::Settings;
 use crate::sys;
 use crate::text::{clip, head, shell_word};
+use crate::wire::Until;
 
 /// How much of a request `dsh_task` shows. The dialog that can grant one shows all of it.
 const MAX_REQUEST_BYTES: usize = 8000;
@@ -29,7 +30,7 @@ pub fn report(settings: &Settings, client: &Client, shape: Shape, until: Until, 
     let text = match shape {
         Shape::Text => in_words(&waited.runs[0], command),
         Shape::Run | Shape::Runs => {
-            let mut result = waited.to_json(shape == Shape::Runs);
+            let mut result = json!(waited.result(shape == Shape::Runs));
             if waited.end == End::NeedsCaller {
                 result["next"] = next_step(&waited.runs).into();
             }

@@ -15,9 +15,10 @@ use super::rpc::{Fault, INTERNAL_ERROR, INVALID_PARAMS};
 use super::server::Server;
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
-use crate::ops::{self, End, Until, Wait};
+use crate::ops::{self, End, Wait};
 use crate::runs::{Ask, RunId, describe};
 use crate::settings::Settings;
+use crate::wire::{Cancel, RunOrSession, Until};
 use crate::{files, ids, time};
 
 const FORMAT: u32 = 1;
@@ -118,7 +119,7 @@ impl Task {
     fn cancel(&mut self, settings: &Settings) -> Result<()> {
         if self.ended.is_none() {
             if self.shape == Shape::Text {
-                ops::cancel(settings, self.run_ids.first(), None)?;
+                ops::cancel(settings, &Cancel { what: RunOrSession::Run(self.run_ids[0].clone()) })?;
             }
             self.end(settings, json!({"status": "cancelled"}))?;
         }

@@ -9,6 +9,8 @@ use super::call::{Call, Output};
 use super::client::Client;
 use super::handlers;
 use crate::error::Result;
+use crate::wire::Kind::{Boolean, Integer, Number, OneOf, Text, Texts};
+use crate::wire::{OPTIONS, Param, param};
 
 pub struct Tool {
     pub name: &'static str,
@@ -18,22 +20,6 @@ pub struct Tool {
     required: usize,
     params: &'static [&'static [Param]],
     pub run: fn(&Call) -> Result<Output>,
-}
-
-pub struct Param {
-    pub name: &'static str,
-    pub kind: Kind,
-    about: &'static str,
-}
-
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Text,
-    Number,
-    Integer,
-    Boolean,
-    Texts,
-    OneOf(&'static [&'static str]),
 }
 
 /// Clients decide by this what to ask the user, and what to run in parallel.
@@ -49,11 +35,6 @@ enum Effect {
 }
 
 use Effect::{Delegates, Destroys, Reads, Tidies};
-use Kind::{Boolean, Integer, Number, OneOf, Text, Texts};
-
-const fn param(name: &'static str, kind: Kind, about: &'static str) -> Param {
-    Param { name, kind, about }
-}
 
 const RUN: Param = param("run_id", Text, "");
 const SESSION: Param = param("session_id", Text, "");
@@ -62,18 +43,8 @@ const LIMIT: Param = param("limit", Integer, "Default 20");
 const FOLDER: Param = param("cwd", Text, "Only this folder");
 const OFFSET: Param = param("offset", Integer, "Where to go on, as a cut result says");
 
-const SEND_OPTIONS: &[Param] = &[
-    param("session_id", Text, "Continue this session"),
-    param("cwd", Text, "Absolute folder for a new session"),
-    TITLE,
-    param("model", Text, ""),
-    param("effort", Text, "off, low, high or max"),
-    param("preset", Text, "Agent preset"),
-    param("permission", OneOf(&["read-only", "workspace-write", "danger-full-access"]), ""),
-    param("worktree", Boolean, "Work in a git worktree of its own until dsh_merge"),
-    param("deadline_s", Number, "Cancel after this long"),
-    param("key", Text, "Same key, same run: makes a retry safe"),
-];
+const TARGET: &[Param] =
+    &[param("session_id", Text, "Continue this session"), param("cwd", Text, "Absolute folder for a new session")];
 
 pub const TOOLS: &[Tool] = &[
     Tool {
@@ -82,7 +53,7 @@ pub const TOOLS: &[Tool] = &[
                 Works in the current project unless given cwd or session_id.",
         effect: Delegates,
         required: 1,
-        params: &[&[param("task", Text, "Goal, relevant files, and how to check the result")], SEND_OPTIONS],
+        params: &[&[param("task", Text, "Goal, relevant files, and how to check the result")], TARGET, OPTIONS],
         run: handlers::task,
     },
     Tool {
@@ -93,7 +64,8 @@ pub const TOOLS: &[Tool] = &[
         required: 1,
         params: &[
             &[param("message", Text, "")],
-            SEND_OPTIONS,
+            TARGET,
+            OPTIONS,
             &[
                 param("workspace_id", Text, ""),
                 param("mode", OneOf(&["followup", "steer"]), "followup (default) queues; steer joins the running turn"),
@@ -237,7 +209,7 @@ impl Tool {
     }
 
     fn listed(&self, client: &Client) -> Value {
-        let properties: Map<_, _> = self.params().map(|param| (param.name.into(), param.schema())).collect();
+        let properties: Map<_, _> = self.params().map(|param| (param.name.into(), schema(param))).collect();
         let mut tool = json!({"name": self.name, "description": self.about, "inputSchema": {"type": "object", "properties": properties}});
         if self.required > 0 {
             tool["inputSchema"]["required"] = self.required().collect();
@@ -256,19 +228,17 @@ impl Tool {
     }
 }
 
-impl Param {
-    fn schema(&self) -> Value {
-        let mut schema = match self.kind {
-            Text => json!({"type": "string"}),
-            Number => json!({"type": "number"}),
-            Integer => json!({"type": "integer"}),
-            Boolean => json!({"type": "boolean"}),
-            Texts => json!({"type": "array", "items": {"type": "string"}}),
-            OneOf(words) => json!({"type": "string", "enum": words}),
-        };
-        if !self.about.is_empty() {
-            schema["description"] = self.about.into();
-        }
-        schema
+fn schema(param: &Param) -> Value {
+    let mut schema = match param.kind {
+        Text => json!({"type": "string"}),
+        Number => json!({"type": "number"}),
+        Integer => json!({"type": "integer"}),
+        Boolean => json!({"type": "boolean"}),
+        Texts => json!({"type": "array", "items": {"type": "string"}}),
+        OneOf(words) => json!({"type": "string", "enum": words}),
+    };
+    if !param.about.is_empty() {
+        schema["description"] = param.about.into();
     }
+    schema
 }

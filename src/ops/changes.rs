@@ -1,20 +1,39 @@
 //! A run's patch, and bringing a worktree's work home.
 
-use serde_json::{Value, json};
+use std::path::PathBuf;
+
+use serde::Serialize;
 
 use super::sessions::at_work;
 use super::{refuse_inside_task, status};
-use crate::error::{Error, Result};
-use crate::git::{self, Worktree};
+use crate::error::{Code, Error, Result};
+use crate::git::{self, FileChange, Worktree};
 use crate::runs::{RunId, State, store};
 use crate::settings::Settings;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Merged {
+    Done {
+        run_id: RunId,
+        merged: bool,
+        into: PathBuf,
+        files: Vec<FileChange>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ignored_files_in: Option<PathBuf>,
+    },
+    Discarded {
+        run_id: RunId,
+        discarded: bool,
+    },
+}
 
 /// The patch of a final run; with `path`, only the part for that file or folder.
 pub fn diff(settings: &Settings, id: &RunId, path: Option<&str>) -> Result<Vec<u8>> {
     let run = status(settings, id)?;
     if !run.state.is_final() {
         return Err(Error::new(
-            "busy",
+            Code::Busy,
             format!("{id} is {}, and has a patch only once it ends; wait for it", run.state),
         ));
     }
@@ -33,30 +52,27 @@ pub fn diff(settings: &Settings, id: &RunId, path: Option<&str>) -> Result<Vec<u
 }
 
 /// Brings the changes in a run's worktree into the checkout that it came from, or drops them.
-pub fn merge(settings: &Settings, id: &RunId, discard: bool) -> Result<Value> {
+pub fn merge(settings: &Settings, id: &RunId, discard: bool) -> Result<Merged> {
     refuse_inside_task(settings)?;
     let run = status(settings, id)?;
     let worktree = Worktree::containing(settings, run.cwd.as_ref())?.ok_or_else(|| {
         Error::new(
-            "no_worktree",
+            Code::NoWorktree,
             format!("{id} has no worktree: it ran in the folder itself, or has been merged; see its diff"),
         )
     })?;
     if let Some(session) = at_work(settings)?.iter().find(|session| session.cwd.starts_with(&worktree.path)) {
         return Err(Error::new(
-            "busy",
+            Code::Busy,
             format!("{} is still working in the worktree; wait for it, or cancel the session", session.session_id),
         ));
     }
-    let into = worktree.origin.to_string_lossy().into_owned();
+    let run_id = id.clone();
     if discard {
         worktree.discard(settings)?;
-        return Ok(json!({"run_id": id, "discarded": true}));
+        return Ok(Merged::Discarded { run_id, discarded: true });
     }
-    let mut result = json!({"run_id": id, "merged": true, "into": into, "files": worktree.merge(settings)?});
-    let ignored = worktree.ignored_files(settings);
-    if ignored.exists() {
-        result["ignored_files_in"] = ignored.to_string_lossy().into();
-    }
-    Ok(result)
+    let files = worktree.merge(settings)?;
+    let ignored_files_in = Some(worktree.ignored_files(settings)).filter(|folder| folder.exists());
+    Ok(Merged::Done { run_id, merged: true, into: worktree.origin, files, ignored_files_in })
 }

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use serde_json::json;
-
-use crate::error::{Error, Result};
+use super::DEFAULT_LIMIT;
+use crate::error::{Code, Error, Result};
 use crate::git::Worktree;
-use crate::hosts::{self, Connection, Request};
+use crate::hosts::{self, Connection};
 use crate::interrupt::Interrupt;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
 use crate::sys;
+use crate::wire::{ListRuns, Method, RunList, Status};
 
 pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
     let stored = store::load(settings, id)?;
@@ -20,7 +19,8 @@ pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
 }
 
 /// The newest runs, without their replies. A run in a worktree also counts for the folder that the worktree came from.
-pub fn list_runs(settings: &Settings, limit: usize, cwd: Option<&Path>) -> Result<Vec<Run>> {
+pub fn list_runs(settings: &Settings, params: &ListRuns) -> Result<RunList> {
+    let (limit, cwd) = (params.limit.unwrap_or(DEFAULT_LIMIT), params.cwd.as_deref());
     // The runs of a folder outlast the folder.
     let wanted = cwd.map(|cwd| sys::real_path(cwd).ok().filter(|_| cwd.is_absolute()).unwrap_or_else(|| cwd.into()));
     let (mut runs, mut fault) = (Vec::new(), None);
@@ -30,13 +30,13 @@ pub fn list_runs(settings: &Settings, limit: usize, cwd: Option<&Path>) -> Resul
             match status(settings, &id) {
                 Ok(run) => runs.push(Run { reply: String::new(), recent: Vec::new(), ..run }),
                 // A record that is pruned or damaged must not hide the others.
-                Err(error) if error.code == "unknown_run" || error.code == "bad_record" => {}
+                Err(error) if error.code == Code::UnknownRun || error.code == Code::BadRecord => {}
                 Err(error) => fault = Some(error),
             }
         }
         runs.len() < limit && fault.is_none()
     })?;
-    fault.map_or(Ok(runs), Err)
+    fault.map_or(Ok(RunList { runs }), Err)
 }
 
 /// A connection to the Harness that tracks a run; `None` if it is gone.
@@ -58,7 +58,7 @@ pub(super) fn with_worktree(settings: &Settings, run: Run) -> Run {
 }
 
 /// Asks the Harness that tracks a run for as long as it is there; `None` once it is gone.
-pub(super) fn ask_host<T: DeserializeOwned>(settings: &Settings, run: &Run, request: &Request) -> Result<Option<T>> {
+pub(super) fn ask_host<M: Method>(settings: &Settings, run: &Run, request: &M) -> Result<Option<M::Reply>> {
     for _ in 0..RECONNECTS {
         let Some(mut connection) = host_of(settings, run, &Interrupt::new())? else { return Ok(None) };
         if let Some(result) = connection.call(settings, request)? {
@@ -76,7 +76,7 @@ pub(super) fn keeps_hanging_up() -> Error {
 }
 
 fn live(settings: &Settings, stored: &Run) -> Result<Run> {
-    let request = Request::read("status", json!({"run_id": stored.run_id}));
+    let request = Status { run_id: stored.run_id.clone(), reported: None };
     ask_host(settings, stored, &request)?.map_or_else(|| orphan(settings, &stored.run_id), Ok)
 }
 

@@ -11,17 +11,17 @@ mod wait;
 
 use std::path::{Path, PathBuf};
 
-pub use changes::{diff, merge};
-pub use control::{Reply, answer, cancel};
+pub use changes::{Merged, diff, merge};
+pub use control::{answer, cancel};
 pub use look::{list_runs, status};
-pub use send::{MAX_MESSAGE_BYTES, Order, Sender, Sent, send};
+pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{
     activity, create_workspace, list_sessions, read_session, rename_session, rename_workspace, workspaces,
 };
 pub use stop::stop;
-pub use wait::{End, MAX_RUNS, Until, Wait, Waited, wait};
+pub use wait::{End, MAX_RUNS, Wait, Waited, wait};
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::settings::Settings;
 use crate::sys;
 
@@ -32,7 +32,7 @@ pub const DEFAULT_TAIL: usize = 5;
 
 /// The real path of an existing folder, which must be given by an absolute path.
 fn folder(path: &Path) -> Result<PathBuf> {
-    let bad = |what: &str| Error::new("bad_folder", format!("{} {what}", path.display()));
+    let bad = |what: &str| Error::new(Code::BadFolder, format!("{} {what}", path.display()));
     if !path.is_absolute() {
         return Err(bad("is a relative path; give the folder's absolute path"));
     }
@@ -46,7 +46,7 @@ fn folder(path: &Path) -> Result<PathBuf> {
 pub fn refuse_inside_task(settings: &Settings) -> Result<()> {
     match settings.variables.get("DSH_SESSION_ID") {
         Some(_) => Err(Error::new(
-            "nested",
+            Code::Nested,
             "this is already a Harness task (DSH_SESSION_ID is set), which may not drive Harness; use a sub-agent",
         )),
         None => Ok(()),

@@ -4,24 +4,39 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::error::Result;
-use crate::hosts::{self, Card, Connection, Kind, Request, engine};
+use crate::hosts::{self, Card, Connection, Kind, engine};
 use crate::interrupt::Interrupt;
+use crate::runs::RunId;
 use crate::settings::Settings;
+use crate::wire::Stop;
 
 /// How long a forced stop lets engines leave in good order. One that works at all takes six seconds at most.
 const GRACE: Duration = Duration::from_secs(8);
 
+#[derive(Serialize)]
+pub struct Engines {
+    /// By process id.
+    pub stopped: Vec<u32>,
+    pub busy: Vec<BusyEngine>,
+}
+
+#[derive(Serialize)]
+pub struct BusyEngine {
+    pub pid: u32,
+    pub runs: Vec<RunId>,
+}
+
 enum Outcome {
     WasGone,
     Stopped,
-    Busy { runs: Value },
+    Busy { runs: Vec<RunId> },
 }
 
 /// Ends the idle engines, or with `force` all, hung ones too, and returns once they have exited.
-pub fn stop(settings: &Settings, force: bool) -> Result<Value> {
+pub fn stop(settings: &Settings, force: bool) -> Result<Engines> {
     let (engines, windows): (Vec<_>, Vec<_>) =
         hosts::cards(settings)?.into_iter().partition(|card| card.kind == Kind::Engine);
     let limit = Instant::now() + GRACE;
@@ -32,14 +47,16 @@ pub fn stop(settings: &Settings, force: bool) -> Result<Value> {
         match outcome? {
             Outcome::WasGone => {}
             Outcome::Stopped => stopped.push(card.pid),
-            Outcome::Busy { runs } => busy.push(json!({"pid": card.pid, "runs": runs})),
+            Outcome::Busy { runs } => busy.push(BusyEngine { pid: card.pid, runs }),
         }
     }
     // Opening clears away what a dead window left. A busy one is not worth waiting for.
     let at_once = Interrupt::new();
     at_once.fire();
-    windows.iter().for_each(|card| drop(Connection::open_unless(settings, card, &at_once)));
-    Ok(json!({"stopped": stopped, "busy": busy}))
+    for card in &windows {
+        let _ = Connection::open_unless(settings, card, &at_once);
+    }
+    Ok(Engines { stopped, busy })
 }
 
 /// Asks an engine to leave, on a thread that a hung engine may keep.
@@ -51,10 +68,10 @@ fn ask_aside(settings: Settings, card: Card, force: bool) -> Receiver<Result<Out
 
 fn ask(settings: &Settings, card: &Card, force: bool) -> Result<Outcome> {
     let Some(mut connection) = Connection::open(settings, card)? else { return Ok(Outcome::WasGone) };
-    match connection.call::<Value>(settings, &Request::change("stop", json!({"force": force})))? {
-        Some(result) if result["stopped"] == false => Ok(Outcome::Busy { runs: result["runs"].clone() }),
+    match connection.call(settings, &Stop { force })? {
+        Some(result) if !result.stopped => Ok(Outcome::Busy { runs: result.runs }),
         // The engine leaves this connection for its exit to close.
-        _ => connection.next::<Value>().map(|_| Outcome::Stopped),
+        _ => connection.next::<Stop>().map(|_| Outcome::Stopped),
     }
 }
 

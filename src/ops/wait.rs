@@ -4,16 +4,14 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::look::{RECONNECTS, ask_host, host_of, keeps_hanging_up, orphan, with_worktree};
 use crate::error::{Error, Result};
-use crate::hosts::{Frame, Request};
+use crate::hosts::Frame;
 use crate::interrupt::Interrupt;
-use crate::runs::{Run, RunId, State, store};
+use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
 use crate::sys;
+use crate::wire::{Status, Until, WaitResult, Watch};
 
 pub const MAX_RUNS: usize = 256;
 
@@ -26,14 +24,6 @@ pub struct Wait {
     pub timeout: Option<Duration>,
     /// Whether a new request ends the wait. A parked run always does.
     pub until_needed: bool,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Until {
-    #[default]
-    All,
-    Any,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -100,8 +90,8 @@ pub fn wait(
 
     if wait.until_needed && end != End::StillGoing {
         for (run, request) in runs.iter().filter_map(|run| Some((run, run.new_request()?))) {
-            let reported = Request::read("status", json!({"run_id": run.run_id, "reported": request.id}));
-            ask_host::<Run>(settings, run, &reported)?;
+            let reported = Status { run_id: run.run_id.clone(), reported: Some(request.id.clone()) };
+            ask_host(settings, run, &reported)?;
         }
     }
     let finish = |run| with_worktree(settings, Run { recent: Vec::new(), ..run });
@@ -122,31 +112,13 @@ impl Wait {
 }
 
 impl Waited {
-    /// The run, or with `as_list` `{runs}`. An unfinished run that needs nothing has only its ids and state, since a
-    /// caller may see it many times.
-    pub fn to_json(&self, as_list: bool) -> Value {
-        let show = |run: &Run| {
-            let mut fields = json!(run);
-            if !run.state.is_final()
-                && run.request.is_none()
-                && let Some(fields) = fields.as_object_mut()
-            {
-                let is_waiting = run.state == State::Waiting;
-                fields.retain(|name, _| {
-                    ["run_id", "session_id", "state", "parked", "waiting_on"].contains(&name.as_str())
-                        || name == "reply" && is_waiting
-                });
-            }
-            fields
-        };
-        let mut result = match &self.runs[..] {
-            [run] if !as_list => show(run),
-            runs => json!({"runs": runs.iter().map(show).collect::<Vec<_>>()}),
-        };
-        if self.end == End::StillGoing {
-            result["timed_out"] = true.into();
+    /// The run, or with `as_list` `{runs}`.
+    pub fn result(&self, as_list: bool) -> WaitResult {
+        let timed_out = self.end == End::StillGoing;
+        match &self.runs[..] {
+            [run] if !as_list => WaitResult::one(run, timed_out),
+            runs => WaitResult::many(runs, timed_out),
         }
-        result
     }
 }
 
@@ -157,10 +129,10 @@ fn follow(settings: &Settings, id: &RunId, over: &Interrupt, place: usize, sende
     while silent_drops < RECONNECTS && !over.has_fired() {
         let Some(mut connection) = host_of(settings, &stored, over)? else { return orphan(settings, id) };
         connection.wait_until(over);
-        connection.send(settings, &Request::read("watch", json!({"run_id": id})))?;
+        connection.send(settings, &Watch { run_id: id.clone() })?;
         silent_drops += 1;
         loop {
-            match connection.next()? {
+            match connection.next::<Watch>()? {
                 Frame::Progress(run) => drop(sender.send(Some((place, Ok(run))))),
                 Frame::Result(run) => return Ok(run),
                 Frame::Lost => break,

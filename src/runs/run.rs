@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::empty::is_empty;
+use crate::error::{Code, Error, Result};
 use crate::git::{FileChange, Worktree};
 use crate::ids;
 use crate::settings::Backend;
@@ -27,7 +28,7 @@ pub enum State {
     Interrupted,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Run {
     pub run_id: RunId,
     pub session_id: String,
@@ -116,7 +117,7 @@ pub struct Question {
     pub multiple: bool,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Denied {
     pub tool: String,
     #[serde(default, skip_serializing_if = "is_empty")]
@@ -128,7 +129,7 @@ pub struct Denied {
     pub unattended: bool,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Changes {
     pub files: Vec<FileChange>,
     #[serde(default, skip_serializing_if = "is_empty")]
@@ -140,14 +141,14 @@ pub struct Changes {
     pub shared_with: Vec<String>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct ShellCommand {
     pub command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit: Option<i64>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -170,7 +171,7 @@ impl RunId {
 
     pub fn unknown(id: &str) -> Error {
         Error::new(
-            "unknown_run",
+            Code::UnknownRun,
             format!("there is no run {}; list the runs to find its id", crate::text::clip(id, 100)),
         )
     }
@@ -224,10 +225,7 @@ impl Run {
     /// What an unfinished run becomes when its Harness is gone.
     pub fn interrupt(&mut self) {
         (self.state, self.parked, self.request, self.waiting_on) = (State::Interrupted, false, None, Vec::new());
-        self.error = Some(Error::new("interrupted", "Harness stopped before the run ended; send the message again"));
+        self.error =
+            Some(Error::new(Code::Interrupted, "Harness stopped before the run ended; send the message again"));
     }
-}
-
-fn is_empty<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

@@ -5,11 +5,12 @@ use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::{Run, RunId};
-use crate::error::{Context, Error, Result};
+use super::{Run, RunId, State};
+use crate::error::{Code, Context, Error, Result};
 use crate::files;
-use crate::settings::Settings;
+use crate::settings::{Settings, keyword};
 
 const FORMAT: u32 = 1;
 
@@ -19,18 +20,30 @@ pub fn has(settings: &Settings, id: &RunId) -> bool {
 
 /// A run as last written, which for an unfinished one may be out of date.
 pub fn load(settings: &Settings, id: &RunId) -> Result<Run> {
-    #[derive(Deserialize)]
-    struct Format {
-        format: u32,
-    }
-
     let path = path_of(settings, id, "json");
     let bytes = files::read_if_present(&path)?.ok_or_else(|| RunId::unknown(&id.to_string()))?;
-    let unreadable = |why: String| Error::new("bad_record", format!("cannot read {}: {why}", path.display()));
-    let damaged = |cause| unreadable(format!("it is damaged ({cause}); the session still has the reply, so read that"));
-    match serde_json::from_slice(&bytes).map_err(damaged)? {
-        Format { format: FORMAT } => serde_json::from_slice(&bytes).map_err(damaged),
-        Format { format } => Err(unreadable(format!("a newer dsh-baton wrote it (format {format}); upgrade this one"))),
+    let unreadable = |why: String| Error::new(Code::BadRecord, format!("cannot read {}: {why}", path.display()));
+    if let Some(sign) = sign_of_newer(&bytes) {
+        return Err(unreadable(format!("a newer dsh-baton wrote it ({sign}); upgrade to the newer version")));
+    }
+    serde_json::from_slice(&bytes)
+        .map_err(|cause| unreadable(format!("it is damaged ({cause}); the session still has the reply, so read that")))
+}
+
+/// What shows that a record comes from a newer version, if anything does.
+fn sign_of_newer(record: &[u8]) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Head {
+        format: u32,
+        state: Option<Value>,
+    }
+
+    match serde_json::from_slice(record).ok()? {
+        Head { format: FORMAT, state: Some(Value::String(state)) } => {
+            keyword::<State>(&state).is_err().then(|| format!("state {state:?}"))
+        }
+        Head { format: FORMAT, .. } => None,
+        Head { format, .. } => Some(format!("format {format}")),
     }
 }
 

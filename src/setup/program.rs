@@ -55,14 +55,14 @@ fn command(settings: &Settings, program: &Path) -> Command {
     command
 }
 
-/// Runs a command to its end, or kills it with all that it started once `patience` is over.
-fn succeeds(mut command: Command, input: &[u8], patience: Duration) -> io::Result<bool> {
+/// Runs a command to its end, or kills it with all that it started once `timeout` is over.
+fn succeeds(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<bool> {
     let name = format!("DSH_BATON_CALL_{}", ids::random(10));
     let mut child = sys::spawn_tree(&mut command, &name)?;
     child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input))?;
     let (sender, exit) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait()));
-    match exit.recv_timeout(patience) {
+    match exit.recv_timeout(timeout) {
         Ok(status) => Ok(status?.success()),
         Err(_) => sys::kill_tree(&name).map(|_| false),
     }

@@ -1,6 +1,7 @@
 use std::thread;
 
 use super::*;
+use crate::error::Code;
 
 pub const EVERY_KIND: &str = "mv a.txt moved.txt; chmod +x sub/b.txt; printf 'x\\0y' > data.bin; ln -s sub link
                               printf 'p\\r\\nq\\r\\n' > crlf.txt; rm .gitignore; : > empty";
@@ -195,7 +196,7 @@ fn only_working_trees_have_snapshots() {
     {
         assert_eq!(snapshot(&scratch.settings, &scratch.home.join(folder)).is_ok(), tracked, "{folder}");
     }
-    assert_eq!(snapshot(&scratch.settings, &scratch.home).unwrap_err().code, "usage");
+    assert_eq!(snapshot(&scratch.settings, &scratch.home).unwrap_err().code, Code::Usage);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 use super::changes::EVERY_KIND;
 use super::*;
+use crate::error::Code;
 
 /// Checks that the merge is refused for `culprits`, and that neither side has changed.
 fn check_refused(scratch: &Scratch, worktree: &Worktree, culprits: &str) {
     let both = || (scratch.contents(&scratch.repo), scratch.contents(&worktree.path));
     let before = both();
     let error = worktree.merge(&scratch.settings).unwrap_err();
-    assert_eq!(error.code, "conflict", "{error}");
+    assert_eq!(error.code, Code::Conflict, "{error}");
     assert!(error.message.contains(&format!(": {culprits}. Nothing was merged")), "{error}");
     assert_eq!(both(), before);
 }

@@ -2,6 +2,7 @@ use std::thread;
 
 use super::changes::SUBMODULE;
 use super::*;
+use crate::error::Code;
 
 #[test]
 fn a_worktree_is_the_checkout_as_it_is_now() {
@@ -58,7 +59,7 @@ fn a_bad_or_taken_name_and_an_ignored_folder_are_refused() {
     let first = create("", "taken").unwrap();
     assert!(create("", "taken").is_err());
     assert!(first.path.join("a.txt").exists());
-    assert_eq!(create("", "../up").unwrap_err().code, "usage");
+    assert_eq!(create("", "../up").unwrap_err().code, Code::Usage);
     assert!(create("out.log", "fine").unwrap_err().message.contains("git ignores"));
 }
 

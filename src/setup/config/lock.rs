@@ -9,7 +9,7 @@ use crate::error::{Context, Error, Result};
 
 /// Claude Code takes over a folder that has not been touched for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(15);
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lock {
@@ -25,7 +25,7 @@ pub struct Held(Lock, PathBuf);
 impl Lock {
     pub fn take(self, file: &Path) -> Result<Held> {
         let path = super::with_suffix(file, ".lock");
-        let limit = Instant::now() + PATIENCE;
+        let limit = Instant::now() + TIMEOUT;
         while Instant::now() < limit {
             match self.create(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}

@@ -39,7 +39,7 @@ impl Stream {
     }
 
     /// How long a read may block before it fails; `None` is for ever.
-    pub fn set_patience(&self, limit: Option<Duration>) -> io::Result<()> {
+    pub fn set_timeout(&self, limit: Option<Duration>) -> io::Result<()> {
         self.0.set_read_timeout(limit)
     }
 

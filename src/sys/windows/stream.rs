@@ -26,7 +26,7 @@ pub struct Stream {
     pipe: File,
     /// An event that stays set once the closer has run.
     closed: OwnedHandle,
-    patience_ms: AtomicU32,
+    timeout_ms: AtomicU32,
 }
 
 impl Stream {
@@ -42,7 +42,7 @@ impl Stream {
             opened = options.open(path);
         }
         match opened {
-            Ok(pipe) => Ok(Some(Self { pipe, closed: event()?, patience_ms: INFINITE.into() })),
+            Ok(pipe) => Ok(Some(Self { pipe, closed: event()?, timeout_ms: INFINITE.into() })),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) if is_busy(&error) => Err(ErrorKind::WouldBlock.into()),
             Err(error) => Err(error),
@@ -56,8 +56,8 @@ impl Stream {
         Ok(server == pid)
     }
 
-    pub fn set_patience(&self, limit: Option<Duration>) -> io::Result<()> {
-        self.patience_ms.store(limit.map_or(INFINITE, milliseconds), Ordering::Relaxed);
+    pub fn set_timeout(&self, limit: Option<Duration>) -> io::Result<()> {
+        self.timeout_ms.store(limit.map_or(INFINITE, milliseconds), Ordering::Relaxed);
         Ok(())
     }
 
@@ -88,7 +88,7 @@ impl Stream {
         Ok(())
     }
 
-    /// Starts a read or a write, and waits for its end, the closer or the end of patience.
+    /// Starts a read or a write, and waits for its end, the closer or the end of timeout.
     fn transfer(&self, start: impl FnOnce(HANDLE, *mut OVERLAPPED) -> BOOL) -> io::Result<usize> {
         let (pipe, done) = (self.pipe.as_raw_handle(), event()?);
         let mut call = OVERLAPPED { hEvent: done.as_raw_handle(), ..Default::default() };
@@ -100,7 +100,7 @@ impl Stream {
         let (events, mut count) = ([done.as_raw_handle(), self.closed.as_raw_handle()], 0);
         // SAFETY: all handles are open, and `call` outlives the transfer, whose end is awaited even after a cancel.
         unsafe {
-            let woken = WaitForMultipleObjects(2, events.as_ptr(), 0, self.patience_ms.load(Ordering::Relaxed));
+            let woken = WaitForMultipleObjects(2, events.as_ptr(), 0, self.timeout_ms.load(Ordering::Relaxed));
             if woken != WAIT_OBJECT_0 {
                 CancelIoEx(pipe, call);
             }

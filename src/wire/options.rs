@@ -1,0 +1,53 @@
+//! The send options. Each row gives a field of [`Options`], an argument of the MCP tools and a flag of the command line.
+
+use serde::{Deserialize, Serialize};
+
+use super::param::Kind::{Boolean, Number, OneOf, Text};
+use super::param::{Param, param};
+use crate::empty::is_empty;
+use crate::settings::Permission;
+
+macro_rules! send_options {
+    ($($(#[$about:meta])* $name:ident: $type:ty = $kind:expr, $for_model:literal,
+        --$flag:literal $value:literal $for_person:literal;)*) => {
+        #[derive(Clone, Default, Deserialize, Serialize)]
+        #[serde(default)]
+        pub struct Options {
+            $($(#[$about])* #[serde(skip_serializing_if = "is_empty")] pub $name: $type,)*
+        }
+
+        pub const OPTIONS: &[Param] =
+            &[$(param(stringify!($name), $kind, $for_model).with_flag($flag, $value, $for_person)),*];
+    };
+}
+
+// name: type = kind, words for a model,
+//     --flag "VALUE" words for a person;
+send_options! {
+    title: Option<String> = Text, "",
+        --"title" "TEXT" "The session's title";
+    model: Option<String> = Text, "",
+        --"model" "NAME" "The session's model from now on";
+    effort: Option<String> = Text, "off, low, high or max",
+        --"effort" "NAME" "Its reasoning effort, such as off, low, high or max";
+    preset: Option<String> = Text, "Agent preset",
+        --"preset" "NAME" "A new session's agent preset";
+    permission: Option<Permission> = OneOf(&["read-only", "workspace-write", "danger-full-access"]), "",
+        --"permission" "NAME" "read-only, workspace-write or danger-full-access";
+    /// The binary acts on this one, and takes it out.
+    worktree: bool = Boolean, "Work in a git worktree of its own until dsh_merge",
+        --"worktree" "" "Work in a git worktree of the session's own, until `merge`";
+    deadline_s: Option<f64> = Number, "Cancel after this long",
+        --"deadline" "S" "Cancel the run this many seconds after sending";
+    /// The binary acts on this one, and takes it out.
+    key: Option<String> = Text, "Same key, same run: makes a retry safe",
+        --"key" "TEXT" "The same key gives the same run, so a retry is safe";
+}
+
+/// How a message meets a session that is at work.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Followup,
+    Steer,
+}

@@ -1,0 +1,98 @@
+//! The methods that look at a run or act on one.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::method;
+use super::sessions::Queued;
+use crate::error::{Error, Result};
+use crate::runs::{Run, RunId, State};
+
+#[derive(Deserialize, Serialize)]
+pub struct Status {
+    pub run_id: RunId,
+    /// A request that the caller has been shown, and that should end no further wait.
+    pub reported: Option<String>,
+}
+method!(Status, "status", ticket: false, Run);
+
+/// The run comes as progress after each change, and as the reply once it is final.
+#[derive(Deserialize, Serialize)]
+pub struct Watch {
+    pub run_id: RunId,
+}
+method!(Watch, "watch", ticket: false, Run);
+
+#[derive(Deserialize, Serialize)]
+pub struct ListRuns {
+    pub limit: Option<usize>,
+    pub cwd: Option<PathBuf>,
+}
+method!(ListRuns, "list_runs", ticket: false, RunList);
+
+#[derive(Deserialize, Serialize)]
+pub struct RunList {
+    pub runs: Vec<Run>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Cancel {
+    #[serde(flatten)]
+    pub what: RunOrSession,
+}
+method!(Cancel, "cancel", ticket: true, Cancelled);
+
+#[derive(Deserialize, Serialize)]
+pub enum RunOrSession {
+    #[serde(rename = "run_id")]
+    Run(RunId),
+    #[serde(rename = "session_id")]
+    Session(String),
+}
+
+impl RunOrSession {
+    /// The one of the two that a caller has named.
+    pub fn choose(run: Option<RunId>, session: Option<String>) -> Result<Self> {
+        match (run, session) {
+            (Some(id), None) => Ok(Self::Run(id)),
+            (None, Some(id)) => Ok(Self::Session(id)),
+            _ => Err(Error::usage("give either a run or a session (run_id, session_id)")),
+        }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Cancelled {
+    /// The run that was named, if one was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_id: Option<RunId>,
+    pub session_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<State>,
+    /// The runs that this ended.
+    pub cancelled: Vec<RunId>,
+    /// What stays in the session's queue. Only its Harness can tell, and that is not asked about a final run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queued: Option<Vec<Queued>>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Answer {
+    pub run_id: RunId,
+    /// With this, the answer is refused if another request has taken that one's place.
+    pub request_id: Option<String>,
+    #[serde(flatten)]
+    pub decision: Decision,
+}
+method!(Answer, "answer", ticket: true, Run);
+
+/// What settles a request.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    /// Refusing also declines a question.
+    Approve(bool),
+    /// One for each question, in order.
+    Answers(Vec<String>),
+}
