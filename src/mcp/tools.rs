@@ -9,7 +9,7 @@ use super::call::{Call, Output};
 use super::client::Client;
 use super::handlers;
 use crate::error::Result;
-use crate::wire::Kind::{Boolean, Integer, Number, OneOf, Text, Texts};
+use crate::wire::Kind::{Boolean, Integer, OneOf, Seconds, Text, Texts};
 use crate::wire::{OPTIONS, Param, param};
 
 pub struct Tool {
@@ -83,7 +83,7 @@ pub const TOOLS: &[Tool] = &[
             RUN,
             param("run_ids", Texts, "Up to 256"),
             param("until", OneOf(&["all", "any"]), "Default all"),
-            param("timeout_s", Number, "Omit to wait as long as possible"),
+            param("timeout_s", Seconds, "Omit to wait as long as possible"),
         ]],
         run: handlers::wait,
     },
@@ -231,7 +231,7 @@ impl Tool {
 fn schema(param: &Param) -> Value {
     let mut schema = match param.kind {
         Text => json!({"type": "string"}),
-        Number => json!({"type": "number"}),
+        Seconds => json!({"type": "number"}),
         Integer => json!({"type": "integer"}),
         Boolean => json!({"type": "boolean"}),
         Texts => json!({"type": "array", "items": {"type": "string"}}),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::param::Kind::{Boolean, Number, OneOf, Text};
+use super::param::Kind::{Boolean, OneOf, Seconds, Text};
 use super::param::{Param, param};
 use crate::empty::is_empty;
 use crate::settings::Permission;
@@ -37,7 +37,7 @@ send_options! {
     /// The binary acts on this one, and takes it out.
     worktree: bool = Boolean, "Work in a git worktree of its own until dsh_merge",
         --"worktree" "" "Work in a git worktree of the session's own, until `merge`";
-    deadline_s: Option<f64> = Number, "Cancel after this long",
+    deadline_s: Option<f64> = Seconds, "Cancel after this long",
         --"deadline" "S" "Cancel the run this many seconds after sending";
     /// The binary acts on this one, and takes it out.
     key: Option<String> = Text, "Same key, same run: makes a retry safe",

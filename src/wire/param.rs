@@ -17,7 +17,7 @@ pub struct Param {
 #[derive(Clone, Copy)]
 pub enum Kind {
     Text,
-    Number,
+    Seconds,
     Integer,
     Boolean,
     Texts,
@@ -65,7 +65,7 @@ impl Kind {
     /// The value as this kind has it, or else what was wanted.
     pub fn coerce(self, value: Value) -> std::result::Result<Value, String> {
         let parsed = match (self, &value) {
-            (Self::Number | Self::Integer | Self::Boolean | Self::Texts, Value::String(text)) => {
+            (Self::Seconds | Self::Integer | Self::Boolean | Self::Texts, Value::String(text)) => {
                 serde_json::from_str(text).ok()
             }
             _ => None,
@@ -79,7 +79,7 @@ impl Kind {
         let amount = read.as_f64().filter(|number| *number >= 0.0);
         let (coerced, wanted) = match self {
             Self::Text => (as_text(read), "a string".into()),
-            Self::Number => (amount.map(Value::from), "a number of 0 or more".into()),
+            Self::Seconds => (amount.map(Value::from), "a number of seconds, 0 or more".into()),
             Self::Integer => {
                 let whole = amount.filter(|number| number.fract() == 0.0);
                 (whole.map(|number| (number as u32).into()), "a whole number of 0 or more".into())

@@ -84,6 +84,8 @@ fn a_torn_or_future_record_is_named_and_hides_no_other() {
     assert_contains(world.baton(&["status", COMPLETED]).finish().exits(1).stderr, "damaged");
     assert_contains(world.baton(&["wait", FAILED]).finish().exits(1).stderr, "newer dsh-baton");
     assert_eq!(states(&world), ["completed", "completed", "interrupted"]);
+    world.write(record(IN_WORKTREE), world.read(record(IN_WORKTREE)).replace("completed", "hibernating"));
+    assert_contains(world.baton(&["status", IN_WORKTREE]).finish().exits(1).stderr, "newer version");
 }
 
 #[test]
