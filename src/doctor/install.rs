@@ -6,7 +6,7 @@ use super::{Check, Status};
 use crate::settings::{Settings, Variables};
 use crate::setup::clients::{CLIENTS, Client};
 use crate::setup::config::Object;
-use crate::setup::profile::Profile;
+use crate::setup::profile::{OLD_PANEL, Profile};
 use crate::setup::{self, Setup, Step, entry};
 
 pub fn checks(settings: &Settings) -> Vec<Check> {
@@ -25,11 +25,32 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
     for link in Profile::all(settings).iter().flat_map(Profile::dead_links) {
         checks.push(Status::Warning.of("Dead link", format!("no profile lists {}; delete that link", link.display())));
     }
+    checks.extend(old_panel(settings));
     for name in settings.variables.0.keys().filter_map(|name| name.to_str()) {
         let detail = |new| format!("{name} is no longer read; if it was for the Node tools, rename it to {new}");
         checks.extend(entry::renamed(name).map(|new| Status::Warning.of("Old variable", detail(new))));
     }
     checks
+}
+
+/// The Settings page does not know what dsh-harness-panel has switched off, so only that plugin can switch it back on.
+fn old_panel(settings: &Settings) -> Option<Check> {
+    let state = settings.dsh_home.join("harness-panel").join("state.json");
+    let detail = match Profile::all(settings).iter().find(|profile| profile.lists(OLD_PANEL)) {
+        Some(profile) => format!(
+            "{OLD_PANEL} is installed. First switch its hooks and skills back on, on its own page. Then {}, and \
+             delete {}",
+            profile.how_to_uninstall(OLD_PANEL),
+            state.display()
+        ),
+        None if state.exists() => format!(
+            "{OLD_PANEL} has left {}. If it had switched hooks or skills off, install it again and switch them back \
+             on there first. Then delete that file",
+            state.display()
+        ),
+        None => return None,
+    };
+    Some(Status::Warning.of("Old panel", detail))
 }
 
 fn from_step(Step { subject, status, detail, .. }: Step) -> Check {

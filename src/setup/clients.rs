@@ -26,6 +26,7 @@ pub enum Shape {
     ClaudeCode,
     ClaudeDesktop,
     Codex,
+    Gemini,
     VsCode,
     OpenCode,
 }
@@ -56,10 +57,7 @@ pub const CLIENTS: &[Client] = &[
         shape: Shape::Codex,
         placeholders: &[],
         program: Some("codex"),
-        places: |settings| {
-            let folder = variable(settings, "CODEX_HOME").unwrap_or_else(|| settings.user_home.join(".codex"));
-            vec![place(&folder, "config.toml")]
-        },
+        places: |settings| vec![place(&own_folder(settings, "CODEX_HOME", ".codex"), "config.toml")],
     },
     Client {
         name: "claude-desktop",
@@ -85,10 +83,30 @@ pub const CLIENTS: &[Client] = &[
     Client {
         name: "gemini",
         title: "Gemini CLI",
-        shape: Shape::Plain,
+        shape: Shape::Gemini,
         placeholders: &["$"],
         program: Some("gemini"),
-        places: |settings| vec![place(&settings.user_home.join(".gemini"), "settings.json")],
+        places: |settings| {
+            let home = variable(settings, "GEMINI_CLI_HOME").unwrap_or_else(|| settings.user_home.clone());
+            vec![place(&home.join(".gemini"), "settings.json")]
+        },
+    },
+    Client {
+        name: "qwen",
+        title: "Qwen Code",
+        shape: Shape::Plain,
+        placeholders: &["$"],
+        program: Some("qwen"),
+        places: |settings| vec![place(&own_folder(settings, "QWEN_HOME", ".qwen"), "settings.json")],
+    },
+    Client {
+        name: "copilot",
+        title: "Copilot CLI",
+        shape: Shape::Plain,
+        placeholders: &["$"],
+        // AWS has a program of the same name.
+        program: None,
+        places: |settings| vec![place(&own_folder(settings, "COPILOT_HOME", ".copilot"), "mcp-config.json")],
     },
     Client {
         name: "vscode",
@@ -106,7 +124,7 @@ pub const CLIENTS: &[Client] = &[
         placeholders: &["{env:", "{file:"],
         program: Some("opencode"),
         places: |settings| {
-            let base = variable(settings, "XDG_CONFIG_HOME").unwrap_or_else(|| settings.user_home.join(".config"));
+            let base = own_folder(settings, "XDG_CONFIG_HOME", ".config");
             ["opencode.jsonc", "opencode.json"].map(|file| place(&base.join("opencode"), file)).into()
         },
     },
@@ -141,6 +159,11 @@ impl Client {
 
 fn place(folder: &Path, file: &str) -> Place {
     Place { file: folder.join(file), folder: folder.into() }
+}
+
+/// The folder that the variable `name` gives, or else `usual` in the user's home.
+fn own_folder(settings: &Settings, name: &str, usual: &str) -> PathBuf {
+    variable(settings, name).unwrap_or_else(|| settings.user_home.join(usual))
 }
 
 fn variable(settings: &Settings, name: &str) -> Option<PathBuf> {

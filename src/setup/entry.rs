@@ -4,6 +4,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use serde_json::{Value, json};
 
@@ -15,7 +16,10 @@ use crate::settings::Settings;
 use crate::sys::install;
 
 pub const NAME: &str = "dsh-baton";
-const FORERUNNER: &str = "dsh-bridge";
+/// The name of the Node dsh-baton's entry, before that tool was renamed.
+const OLD_NAME: &str = "dsh-bridge";
+/// A Node tool whose entry has whatever name its user chose, so that only its command tells.
+const OLD_PROGRAM: &str = "claude-to-dsh";
 
 /// The variables that `setup` itself may set. None is a secret.
 pub const RECORDED: [&str; 5] = ["DSH_BIN", "DSH_HOME", "DSH_BATON_HOME", "DSH_BATON_WAIT_S", "PATH"];
@@ -49,6 +53,9 @@ const PASSED_BY_CODEX: &[&str] = &[
     "NODE_EXTRA_CA_CERTS",
 ];
 
+/// Gemini CLI withholds variables whose names look secret, unless the entry asks for them.
+const WITHHELD_BY_GEMINI: [&str; 2] = ["DEEPSEEK_API_KEY", "NODE_EXTRA_CA_CERTS"];
+
 const CODEX_TIMEOUT_S: f64 = 3600.0;
 
 /// How long before Codex gives up on a call the server answers that the run is still going.
@@ -59,19 +66,25 @@ pub fn register(root: &mut Object, client: &Client, settings: &Settings) -> Outc
     let shape = client.shape;
     let text = |path: &Path| literal(path, client);
     let program = text(&app::program(settings))?;
+    let old_names = outdated(root, shape);
     let servers = object_at(root, servers_path(root, shape))?;
-    let is_local = servers.get(FORERUNNER).is_some_and(|entry| entry.get("command").is_some());
-    let forerunner = is_local.then(|| servers.shift_remove(FORERUNNER)).flatten().unwrap_or_default();
+    let mut forerunners = Vec::new();
+    for name in old_names.iter().filter(|name| *name != NAME) {
+        forerunners.extend(servers.shift_remove(name));
+    }
     let entry = object_at(servers, &[NAME])?;
     if entry.contains_key("url") {
         return Err(format!("a remote server there is already called {NAME}, and needs another name"));
     }
     let old_program = program_of(entry).map(PathBuf::from).unwrap_or_default();
 
-    match shape {
-        Shape::ClaudeCode | Shape::VsCode => drop(entry.insert("type".into(), "stdio".into())),
-        Shape::OpenCode => drop(entry.insert("type".into(), "local".into())),
-        Shape::Plain | Shape::ClaudeDesktop | Shape::Codex => {}
+    let kind = match shape {
+        Shape::ClaudeCode | Shape::VsCode => Some("stdio"),
+        Shape::OpenCode => Some("local"),
+        Shape::Plain | Shape::ClaudeDesktop | Shape::Codex | Shape::Gemini => None,
+    };
+    if let Some(kind) = kind {
+        entry.insert("type".into(), kind.into());
     }
     if shape == Shape::OpenCode {
         entry.insert("command".into(), json!([program, "mcp"]));
@@ -82,7 +95,7 @@ pub fn register(root: &mut Object, client: &Client, settings: &Settings) -> Outc
     let key = variables_key(shape);
     let had_variables = entry.contains_key(key);
     let variables = object_at(entry, &[key])?;
-    inherit(variables, &forerunner[key]);
+    inherit(variables, forerunners.iter().map(|forerunner| &forerunner[key]));
     if old_program != app::program(settings)
         && text_of(variables, "DSH_BATON_HOME").is_some_and(|home| old_program.starts_with(home))
     {
@@ -97,8 +110,14 @@ pub fn register(root: &mut Object, client: &Client, settings: &Settings) -> Outc
             variables.insert(name.into(), text(&value)?.into());
         }
     }
+    if shape == Shape::Gemini {
+        for name in WITHHELD_BY_GEMINI {
+            variables.entry(name).or_insert_with(|| format!("${name}").into());
+        }
+    }
     if shape == Shape::Codex {
-        return allow_long_waits(entry).and_then(|()| pass_variables(entry, &forerunner));
+        allow_long_waits(entry)?;
+        return pass_variables(entry, &forerunners);
     }
     if variables.is_empty() && !had_variables {
         entry.shift_remove(key);
@@ -130,15 +149,20 @@ pub fn ours(root: &Object, shape: Shape) -> Option<&Object> {
 }
 
 /// The names of the Node tools' entries.
-pub fn outdated(root: &Object, shape: Shape) -> Vec<&'static str> {
-    let is_outdated = |name: &&str| {
-        named(root, shape, name).and_then(program_of).is_some() && (*name != NAME || ours(root, shape).is_none())
+pub fn outdated(root: &Object, shape: Shape) -> Vec<String> {
+    let is_outdated = |name: &str, entry: &Object| match name {
+        NAME => ours(root, shape).is_none(),
+        OLD_NAME => true,
+        _ => runs_old_program(entry),
     };
-    [NAME, FORERUNNER].into_iter().filter(is_outdated).collect()
+    let servers = value_at(root, servers_path(root, shape)).and_then(Value::as_object).into_iter().flatten();
+    let local = servers.filter_map(|(name, entry)| Some((name, entry.as_object()?)));
+    let old = local.filter(|(name, entry)| program_of(entry).is_some() && is_outdated(name, entry));
+    old.map(|(name, _)| name.clone()).collect()
 }
 
 /// The Node tools' entries that Claude Code has for single folders, where they win over ours: each folder and name.
-pub fn outdated_in_folders(root: &Object) -> Vec<(&str, &'static str)> {
+pub fn outdated_in_folders(root: &Object) -> Vec<(&str, String)> {
     let folders = root.get("projects").and_then(Value::as_object).into_iter().flatten();
     let folders =
         folders.filter_map(|(folder, own)| Some((folder.as_str(), outdated(own.as_object()?, Shape::ClaudeCode))));
@@ -160,7 +184,7 @@ fn named<'a>(root: &'a Object, shape: Shape, name: &str) -> Option<&'a Object> {
 
 fn servers_path(root: &Object, shape: Shape) -> &'static [&'static str] {
     match shape {
-        Shape::Plain | Shape::ClaudeCode | Shape::ClaudeDesktop => &["mcpServers"],
+        Shape::Plain | Shape::ClaudeCode | Shape::ClaudeDesktop | Shape::Gemini => &["mcpServers"],
         Shape::Codex => &["mcp_servers"],
         Shape::VsCode => &["servers"],
         // OpenCode 2 reads both forms and OpenCode 1 only the second, where `servers` could be a server's name.
@@ -173,6 +197,23 @@ fn servers_path(root: &Object, shape: Shape) -> &'static [&'static str] {
 
 fn program_of(entry: &Object) -> Option<&str> {
     entry.get("command").and_then(|command| command.get(0).unwrap_or(command).as_str())
+}
+
+/// Whether an entry starts claude-to-dsh: as a command, a package that `npx` fetches, or a script in its folder. Another
+/// server that is merely given that folder to work on does not count.
+fn runs_old_program(entry: &Object) -> bool {
+    const LAUNCHERS: [&str; 10] = ["node", "npx", "bun", "bunx", "pnpm", "dlx", "tsx", "run", "cmd", "c"];
+    let lists = ["command", "args"].into_iter().filter_map(|key| entry.get(key));
+    let words = lists.flat_map(|list| list.as_array().map_or(slice::from_ref(list), Vec::as_slice));
+    let is_launcher =
+        |word: &str| word.starts_with('-') || stems(word).last().is_some_and(|it| LAUNCHERS.contains(&it));
+    let program = words.filter_map(Value::as_str).find(|word| !is_launcher(word));
+    program.is_some_and(|word| stems(word).any(|stem| stem == OLD_PROGRAM))
+}
+
+/// The names in a path or a package's specifier, each without its extension or version.
+fn stems(word: &str) -> impl Iterator<Item = &str> {
+    word.split(['/', '\\']).filter_map(|name| name.split(['.', '@', '#']).next())
 }
 
 fn text_of<'a>(object: &'a Object, key: &str) -> Option<&'a str> {
@@ -191,11 +232,11 @@ fn literal(path: &Path, client: &Client) -> Outcome<String> {
     }
 }
 
-/// Gives the forerunner's variables today's names. A value that is already there under today's name wins.
-fn inherit(variables: &mut Object, forerunners: &Value) {
+/// Gives the forerunners' variables today's names. A value that is already there under today's name wins.
+fn inherit<'a>(variables: &mut Object, forerunners: impl Iterator<Item = &'a Value>) {
     let mut old = variables.clone();
     variables.retain(|name, _| renamed(name).is_none());
-    for (name, value) in forerunners.as_object().into_iter().flatten() {
+    for (name, value) in forerunners.filter_map(Value::as_object).flatten() {
         old.entry(name).or_insert_with(|| value.clone());
     }
     for (name, value) in old {
@@ -240,8 +281,8 @@ fn allow_long_waits(entry: &mut Object) -> Outcome<()> {
     add_to_list(entry, "omit_tools_from", &["code_mode", "deferred"])
 }
 
-fn pass_variables(entry: &mut Object, forerunner: &Value) -> Outcome<()> {
-    let listed = [entry.get("env_vars"), forerunner.get("env_vars")].into_iter().flatten();
+fn pass_variables(entry: &mut Object, forerunners: &[Value]) -> Outcome<()> {
+    let listed = entry.get("env_vars").into_iter().chain(forerunners.iter().map(|old| &old["env_vars"]));
     let names = listed.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
     let names: Vec<_> = names.map(|name| renamed(name).unwrap_or_else(|| name.into())).collect();
     add_to_list(entry, "env_vars", &names)?;

@@ -7,6 +7,7 @@ use super::{Setup, Status, Step, app, entry, program};
 use crate::error::Result;
 use crate::hosts::dsh;
 use crate::settings::VERSION;
+use crate::text;
 
 const WEB: &str = "Harness (web)";
 const DESKTOP: &str = "Harness (desktop)";
@@ -118,6 +119,8 @@ impl Setup<'_> {
 /// These may hold one project's own settings, so the user decides.
 fn old_entries_of_folders(claude_code: &Config) -> Vec<Step> {
     let root = claude_code.read().unwrap_or_default();
-    let advice = |(folder, name)| format!("in {folder}, run `claude mcp remove {name} --scope local`");
+    let advice = |(folder, name): (&str, String)| {
+        format!("in {folder}, run `claude mcp remove {} --scope local`", text::shell_word(&name))
+    };
     entry::outdated_in_folders(&root).into_iter().map(|old| Step::new("Old entry", Status::Todo, advice(old))).collect()
 }

@@ -14,6 +14,7 @@ use crate::{embedded, files, ids, text};
 
 pub const PLUGIN: &str = "dsh-baton-host";
 pub const OLD_PLUGIN: &str = "dsh-bridge-host";
+pub const OLD_PANEL: &str = "dsh-harness-panel";
 
 /// On a drive that cannot hold a link, a copy stands in for it, with the link's target in a file of this name.
 const COPY_OF: &str = "copy-of.json";

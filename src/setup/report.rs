@@ -53,7 +53,9 @@ fn describe(path: &str, before: &Object, after: &Object, lines: &mut Vec<String>
                 describe(&format!("{path}{key}."), &old, new, lines);
             }
             // It may be a secret.
-            _ if is_variable && !RECORDED.contains(&key.as_str()) => lines.push(format!("+ {path}{key}, carried over")),
+            _ if is_variable && !RECORDED.contains(&key.as_str()) && *new != format!("${key}") => {
+                lines.push(format!("+ {path}{key}, carried over"));
+            }
             _ => lines.push(format!("+ {path}{key} = {new}")),
         }
     }

@@ -121,3 +121,16 @@ fn entries_and_leftovers_get_warnings_and_nothing_is_changed() {
     found.into_iter().for_each(|(subject, part)| assert_row(&report, subject, "warning", part));
     assert_eq!(world.home_files(), before);
 }
+
+#[test]
+fn the_old_panel_is_named_while_it_is_installed_or_has_left_its_state() {
+    let world = World::bare();
+    let is_named = || doctor(&world, 1).to_string().contains("Old panel");
+    assert!(!is_named());
+    let manifest = json!({"dependencies": {"dsh-harness-panel": "0.2.0"}});
+    let manifest = world.write(world.profile("web").join("package.json"), manifest.to_string());
+    assert_row(&doctor(&world, 1), "Old panel", "warning", "First switch its hooks and skills back on");
+    world.write(manifest, "{}");
+    world.save(".dsh/harness-panel/state.json", "{}");
+    assert_row(&doctor(&world, 1), "Old panel", "warning", "state.json");
+}

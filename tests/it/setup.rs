@@ -25,13 +25,18 @@ fn every_client_that_is_there_gets_an_entry_of_its_own_shape() {
     let world = World::bare();
     let program = world.installed();
     let plain = json!({"mcpServers": {"dsh-baton": {"command": program, "args": ["mcp"]}}});
+    let mut gemini = plain.clone();
+    gemini["mcpServers"]["dsh-baton"]["env"] =
+        json!({"DEEPSEEK_API_KEY": "$DEEPSEEK_API_KEY", "NODE_EXTRA_CA_CERTS": "$NODE_EXTRA_CA_CERTS"});
     let typed = json!({"dsh-baton": {"type": "stdio", "command": program, "args": ["mcp"]}});
     let local = json!({"mcp": {"dsh-baton": {"type": "local", "command": [program, "mcp"]}}});
     let files = [
         (world.home.join(".claude.json"), json!({"mcpServers": typed})),
         (claude_desktop(&world), plain.clone()),
         (world.home.join(CURSOR), plain.clone()),
-        (world.home.join(".gemini/settings.json"), plain),
+        (world.home.join(".gemini/settings.json"), gemini),
+        (world.home.join(".qwen/settings.json"), plain.clone()),
+        (world.home.join(".copilot/mcp-config.json"), plain),
         (world.app_settings().join("Code/User/mcp.json"), json!({"servers": typed})),
         (world.home.join(".config/opencode/opencode.json"), local),
     ];
@@ -142,6 +147,31 @@ fn the_node_tools_entries_are_replaced_and_the_users_additions_kept() {
         assert_contains(&text, part);
     }
     assert_contains(&text, "[mcp_servers.dsh-baton.tools.dsh_task]\napproval_mode = \"approve\"\n\n[other]\na = 1\n");
+}
+
+#[test]
+fn claude_to_dsh_is_known_by_its_command_whatever_its_name() {
+    let world = World::bare();
+    let others = json!({
+        "dsh": {"command": "node", "args": ["/src/another-bridge/index.js"]},
+        "files": {"command": "npx", "args": ["-y", "server-filesystem", "/src/claude-to-dsh"]},
+        "notes": {"command": "/src/claude-to-dsh-notes/serve"},
+    });
+    for mut old in [
+        json!({"command": "claude-to-dsh"}),
+        json!({"command": "/usr/bin/node", "args": ["/src/claude-to-dsh/dist/index.js"]}),
+        json!({"command": "cmd", "args": ["/c", "npx.cmd", "-y", "claude-to-dsh@latest"]}),
+        json!({"command": "npx", "args": ["github:someone/claude-to-dsh#main"]}),
+    ] {
+        old["env"] = json!({"OWN": "a"});
+        let mut servers = others.clone();
+        servers["deepseek"] = old;
+        world.save(CURSOR, json!({"mcpServers": servers}).to_string());
+        assert_row(&world.json(&["setup"]), "Cursor", "changed", "replaces the old deepseek entry");
+        let mut expected = others.clone();
+        expected["dsh-baton"] = json!({"command": world.installed(), "args": ["mcp"], "env": {"OWN": "a"}});
+        assert_eq!(world.read_json(CURSOR)["mcpServers"], expected);
+    }
 }
 
 #[test]
