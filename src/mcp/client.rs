@@ -12,7 +12,18 @@ use crate::text;
 pub const MODERN: &str = "2026-07-28";
 /// The revisions that begin with `initialize`, newest first.
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const MISSING_CAPABILITY: i32 = -32021;
 const UNSUPPORTED_VERSION: i32 = -32022;
+
+/// How each one's name begins, and what Harness's chat calls it.
+const TERMINAL_AGENTS: [(&str, &str); 6] = [
+    ("claude-code", "Claude"),
+    ("codex", "ChatGPT"),
+    ("copilot-cli", "Copilot"),
+    ("gemini-cli", "Gemini"),
+    ("opencode", "OpenCode"),
+    ("qwen-cli", "Qwen"),
+];
 
 pub const TASKS: &str = "io.modelcontextprotocol/tasks";
 
@@ -61,6 +72,15 @@ impl Client {
         self.is_modern() && self.capabilities["extensions"][TASKS].is_object()
     }
 
+    /// Refuses a client that has not declared the extension for tasks.
+    pub fn require_tasks(&self) -> Result<(), Fault> {
+        if self.takes_tasks() {
+            return Ok(());
+        }
+        let data = Some(json!({"requiredCapabilities": {"extensions": {TASKS: {}}}}));
+        Err(Fault { data, ..Fault::new(MISSING_CAPABILITY, format!("declare the extension {TASKS} to use tasks")) })
+    }
+
     /// An empty `elicitation` stands for forms.
     pub fn shows_forms(&self) -> bool {
         self.capabilities["elicitation"].as_object().is_some_and(|modes| modes.is_empty() || modes.contains_key("form"))
@@ -77,7 +97,7 @@ impl Client {
 
     /// Whether it starts its servers in the project. Desktop apps start them anywhere.
     pub fn starts_in_project(&self) -> bool {
-        self.is_codex() || ["claude-code", "gemini-cli", "opencode"].iter().any(|name| self.name.starts_with(name))
+        self.terminal_agent().is_some()
     }
 
     /// For the caption in Harness's chat.
@@ -85,14 +105,18 @@ impl Client {
         match self.name.as_str() {
             "" => "an MCP client",
             name if name.starts_with("claude") => "Claude",
-            _ if self.is_codex() => "ChatGPT",
-            name => name,
+            name => self.terminal_agent().unwrap_or(name),
         }
     }
 
     /// The longest that one call may wait: a little less than the client does.
     pub fn longest_wait(&self, settings: &Settings) -> Duration {
         settings.wait.unwrap_or(Duration::from_secs(if self.is_codex() { 270 } else { 50 }))
+    }
+
+    /// Its caption, if it is one of the agents that run in a terminal.
+    fn terminal_agent(&self) -> Option<&'static str> {
+        TERMINAL_AGENTS.iter().find(|(opening, _)| self.name.starts_with(opening)).map(|(_, caption)| *caption)
     }
 
     fn new(revision: &'static str, info: &Value, capabilities: &Value) -> Self {

@@ -45,6 +45,7 @@ pub fn answer(server: &Server, method: &str, params: Value, interrupt: &Interrup
         "tools/list" => json!({"tools": tools::listed(&client)}),
         "tools/call" => call::call_tool(server, &client, params, interrupt)?,
         "tasks/get" | "tasks/update" | "tasks/cancel" if client.is_modern() => {
+            client.require_tasks()?;
             tasks::answer(server, &client, method, &params)?
         }
         _ => return Err(Fault::new(METHOD_NOT_FOUND, format!("there is no method {method:.100}"))),

@@ -84,7 +84,9 @@ pub fn response(id: &Id, outcome: Result<Value, Fault>) -> String {
         Err(Fault { code, message, data: None }) => ("error", json!({"code": code, "message": message})),
         Err(Fault { code, message, data }) => ("error", json!({"code": code, "message": message, "data": data})),
     };
-    format!(r#"{{"jsonrpc":"2.0","id":{},"{field}":{value}}}"#, id.0)
+    // JSON-RPC has `null` for an id that could not be read, but MCP's schemas forbid that.
+    let id = if *id == no_id() { String::new() } else { format!(r#""id":{},"#, id.0) };
+    format!(r#"{{"jsonrpc":"2.0",{id}"{field}":{value}}}"#)
 }
 
 fn parse_line(line: &[u8]) -> Line {

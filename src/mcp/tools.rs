@@ -49,8 +49,8 @@ const TARGET: &[Param] =
 pub const TOOLS: &[Tool] = &[
     Tool {
         name: "dsh_task",
-        about: "Give DeepSeek Harness a self-contained task and wait for its reply, with the files it changed. \
-                Works in the current project unless given cwd or session_id.",
+        about: "Give DeepSeek Harness a task and wait for its reply, with the files it changed. It sees none of this \
+                chat. Works in the current project unless given cwd or session_id.",
         effect: Delegates,
         required: 1,
         params: &[&[param("task", Text, "Goal, relevant files, and how to check the result")], TARGET, OPTIONS],
@@ -76,7 +76,7 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         name: "dsh_wait",
         about: "Wait for one run or many and return their replies. Ends early if a run needs input or is parked. \
-                timed_out means still working: call again.",
+                timed_out means still working: call again, never resend.",
         effect: Reads,
         required: 0,
         params: &[&[

@@ -73,14 +73,15 @@ fn every_bad_line_is_answered_and_ids_come_back_untouched() {
     let ping = |id: &str| format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"ping"}}"#);
     let pong = |id: &str| format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{}}}}"#);
     let error = |id: &str, code: i32| format!(r#""id":{id},"error":{{"code":{code}"#);
+    let error_without_id = |code: i32| format!(r#"{{"jsonrpc":"2.0","error":{{"code":{code}"#);
     let cases = [
         (format!("\u{feff}{}\r", ping("0")), pong("0")),
         (ping("123456789012345678901234567890"), pong("123456789012345678901234567890")),
         (format!("\n  \n{}", ping(r#""é""#)), pong(r#""é""#)),
-        ("{half".into(), error("null", -32700)),
-        ("[]".into(), error("null", -32600)),
-        ("42".into(), error("null", -32600)),
-        (ping("{}"), error("null", -32600)),
+        ("{half".into(), error_without_id(-32700)),
+        ("[]".into(), error_without_id(-32600)),
+        ("42".into(), error_without_id(-32600)),
+        (ping("{}"), error_without_id(-32600)),
         (r#"{"id":1}"#.into(), error("1", -32600)),
         (r#"{"id":2,"method":"nope"}"#.into(), error("2", -32601)),
         (r#"{"id":3,"method":"tools/call","params":{"name":"nope"}}"#.into(), error("3", -32602)),
@@ -89,7 +90,7 @@ fn every_bad_line_is_answered_and_ids_come_back_untouched() {
             error("4", -32700),
         ),
         (r#"{"id":5,"method":"tools/call","params":[1]}"#.into(), error("5", -32602)),
-        ("[".repeat(100_000), error("null", -32700)),
+        ("[".repeat(100_000), error_without_id(-32700)),
         ("x".repeat(33 << 20), "32 MiB".into()),
         (
             format!(r#"[{},{{"method":"notifications/initialized"}},{}]"#, ping("6"), ping("7")),
@@ -121,7 +122,7 @@ fn no_mangled_line_crashes_the_server_or_goes_out_as_anything_but_json() {
         r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26","clientInfo":{"name":"é😀"}}}"#,
         r#"{"id":"a","method":"tools/call","params":{"name":"dsh_wait","arguments":{"run_ids":"[\"hrun-1\"]","timeout_s":1e3}}}"#,
         r#"{"id":2,"method":"tools/call","params":{"name":"dsh_status","arguments":{"run_id":"hrun-1","tail":"3"},"_meta":{"progressToken":1}}}"#,
-        r#"[{"id":3,"method":"tasks/get","params":{"taskId":"hrun-1","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}]"#,
+        r#"[{"id":3,"method":"tasks/get","params":{"taskId":"hrun-1","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"extensions":{"io.modelcontextprotocol/tasks":{}}}}}}]"#,
         r#"{"method":"notifications/cancelled","params":{"requestId":2}}"#,
         r#"{"id":1,"result":{"action":"accept"}}"#,
     ];

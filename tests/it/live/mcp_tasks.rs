@@ -28,6 +28,9 @@ fn a_task_outlives_its_server_and_only_a_client_that_declares_tasks_gets_one() {
         true
     );
     assert_eq!(Mcp::new(&stage).request("tasks/get", task.clone())["error"]["code"], -32601);
+    for method in ["tasks/get", "tasks/cancel"] {
+        assert_eq!(Mcp::modern(&stage, json!({})).request(method, task.clone())["error"]["code"], -32021);
+    }
 
     let mut successor = client(&stage);
     let wait = start(&mut successor, "dsh_wait", json!({"run_ids": [run.id]}));
