@@ -3,7 +3,12 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-harness_version=0.2.1rc2
+harness_version=$(sed -n 's/^harness = .*==\(.*\)"\].*/\1/p' pyproject.toml)
+# A Harness that cannot host the plugin, on which tasks go through ACP.
+old_harness_version=0.1.5rc1
+
+python=python3 programs=bin
+[ "${OS:-}" != Windows_NT ] || python=python programs=Scripts
 
 note() { printf '%s\n' "$*" >&2; }
 
@@ -17,16 +22,33 @@ need() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >&2
 }
 
+# need_from_pypi FOLDER NAME VERSION: installs it in a virtual environment of its own.
+need_from_pypi() {
+  [ ! -e "$1/$3" ] || return 0
+  note "Installing $2 $3 under $1"
+  $python -m venv "$1"
+  "$1/$programs/pip" install --quiet --disable-pip-version-check "$2==$3" >&2
+  touch "$1/$3"
+}
+
 # Installs the pinned Harness under target/harness, and on Linux the sandbox that its shell tool needs.
 need_harness() {
   [ "$(uname)" != Linux ] || need bwrap bubblewrap
-  [ ! -e "target/harness/$harness_version" ] || return 0
-  note "Installing DeepSeek Harness $harness_version under target/harness"
-  local python=python3 programs=bin
-  [ "${OS:-}" != Windows_NT ] || python=python programs=Scripts
-  $python -m venv target/harness
-  target/harness/$programs/pip install --quiet --disable-pip-version-check "deepseek-harness-runtime-bin==$harness_version" >&2
-  touch "target/harness/$harness_version"
+  need_from_pypi target/harness deepseek-harness-runtime-bin "$harness_version"
+}
+
+# Installs all that `cargo test` needs.
+need_for_rust_tests() {
+  need_harness
+  need_node_modules
+  need_from_pypi target/tools/old-harness deepseek-harness-runtime-bin "$old_harness_version"
+  need_from_pypi target/tools/maturin maturin 1.17.3
+  # The test of our wheel installs Harness from here, so that no test uses the network.
+  local wheels=target/tools/wheels
+  [ ! -e "$wheels/$harness_version" ] || return 0
+  target/tools/maturin/$programs/pip download --quiet --disable-pip-version-check --dest "$wheels" \
+    "deepseek-harness-runtime-bin==$harness_version" >&2
+  touch "$wheels/$harness_version"
 }
 
 # Installs the packages of package-lock.json, unless that was done since it last changed.

@@ -48,6 +48,5 @@ jobs:
         name: Run the tests
         run: |
           source scripts/lib.sh
-          need_harness
-          need_node_modules
+          need_for_rust_tests
           cargo test --locked --no-fail-fast

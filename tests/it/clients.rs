@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Succeed, WINDOWS_VARIABLES, World, assert_contains};
+use crate::support::{Running, Succeed, WINDOWS_VARIABLES, World, assert_contains};
 
 /// A task for Harness, and its reply, which the task's own text does not contain.
 const TASK: &str = "@big 3 ok-";
@@ -10,7 +10,18 @@ const REPLY: &str = "ok-ok-ok-";
 
 /// A prompt that has Claude Code's model delegate `task` and repeat the result.
 fn delegate(task: &str) -> String {
-    format!("Delegate.\n@tool mcp__dsh-baton__dsh_task {}\n@result", json!({"task": task}))
+    delegate_with("mcp__dsh-baton__dsh_task", task)
+}
+
+/// The same for a client whose model knows `dsh_task` as `tool`.
+fn delegate_with(tool: &str, task: &str) -> String {
+    format!("Delegate.\n@tool {tool} {}\n@result\n", json!({"task": task}))
+}
+
+#[track_caller]
+fn assert_ran_in_project(world: &World, sender: &str) {
+    let run = &world.json(&["runs"])["runs"][0];
+    assert_eq!((&run["sender"], &run["cwd"]), (&json!(sender), &json!(world.project)));
 }
 
 #[test]
@@ -21,8 +32,38 @@ fn claude_code_delegates_a_task() {
     let said = world.claude(&[]).args(["-p", &delegate(TASK), "--allowedTools", "mcp__dsh-baton"]).succeed();
     assert_contains(&said, REPLY);
     assert_contains(&said, "ran headless");
-    let run = &world.json(&["runs"])["runs"][0];
-    assert_eq!((&run["sender"], &run["cwd"]), (&json!("Claude"), &json!(world.project)));
+    assert_ran_in_project(&world, "Claude");
+}
+
+/// Gemini CLI withholds the API key from a server whose entry does not ask for it.
+#[test]
+fn gemini_cli_delegates_a_task() {
+    let world = World::new();
+    let mut gemini = world.gemini();
+    world.json(&["setup"]);
+    let prompt = delegate_with("mcp_dsh-baton_dsh_task", TASK);
+    assert_contains(gemini.args(["--yolo", "--prompt", &prompt]).succeed(), REPLY);
+    assert_ran_in_project(&world, "Gemini");
+}
+
+#[test]
+fn copilot_cli_delegates_a_task() {
+    let world = World::new();
+    let mut copilot = world.copilot();
+    world.json(&["setup"]);
+    let prompt = delegate_with("dsh-baton-dsh_task", TASK);
+    assert_contains(copilot.args(["--allow-tool", "dsh-baton", "--prompt", &prompt]).succeed(), REPLY);
+    assert_ran_in_project(&world, "Copilot");
+}
+
+#[test]
+fn opencode_delegates_a_task() {
+    let world = World::new();
+    let mut opencode = world.opencode();
+    world.json(&["setup"]);
+    let said = Running::start(opencode.arg("run")).write(delegate_with("dsh-baton_dsh_task", TASK)).finish().exits(0);
+    assert_contains(said.stdout, REPLY);
+    assert_ran_in_project(&world, "OpenCode");
 }
 
 #[test]
@@ -47,7 +88,7 @@ fn codex_delegates_a_task_outside_code_mode() {
 #[cfg(unix)]
 #[test]
 fn a_finished_task_wakes_interactive_claude_code_once_even_after_a_restart() {
-    use crate::support::{Running, until};
+    use crate::support::until;
 
     const ON_A_TERMINAL: [&str; 3] = ["python3", "-c", include_str!("support/terminal.py")];
     let mut world = World::new();
@@ -123,7 +164,7 @@ fn the_registered_command_works_with_a_bare_environment_and_names_what_is_missin
         server.envs(harmless.iter().chain(kept).map(|name| (name, &world.env[name])));
         server.envs(recorded.then_some(("DSH_BIN", &dsh)));
         let params = json!({"name": "dsh_task", "arguments": {"task": TASK}});
-        let mut server = crate::support::Running::start(&mut server);
+        let mut server = Running::start(&mut server);
         server.write(format!("{}\n", json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})));
         crate::support::until("the server answers", || server.stdout().ends_with('\n'));
         server.finish().json()["result"].clone()

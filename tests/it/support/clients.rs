@@ -1,10 +1,11 @@
-//! The real Claude Code, Codex and MCP Inspector from `node_modules`, each with a scripted model of its own.
+//! The real MCP clients from `node_modules`, each with a scripted model of its own.
 
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 
@@ -48,7 +49,6 @@ impl World {
     /// How many turns interactive Claude Code has finished, by its transcripts.
     #[cfg(unix)]
     pub fn claude_turns(&self) -> usize {
-        use std::fs;
         use std::path::PathBuf;
 
         let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -81,6 +81,52 @@ model_providers.mock = {{ name = "mock", base_url = "http://{}/v1", env_key = "M
 
     pub fn codex(&self) -> Command {
         self.node(&[], "@openai/codex/bin/codex.js")
+    }
+
+    /// Gemini CLI, past its first run, with a scripted model and nothing else to reach.
+    pub fn gemini(&self) -> Command {
+        let settings = json!({
+            "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
+            "privacy": {"usageStatisticsEnabled": false},
+            "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        });
+        self.save(".gemini/settings.json", settings.to_string());
+        let mut command = self.node(&[], "@google/gemini-cli/bundle/gemini.js");
+        command.env("GEMINI_API_KEY", "dummy").env("GOOGLE_GEMINI_BASE_URL", model::serve(|_| {}));
+        // Without a model's name, it first asks another model which to use.
+        command.args(["--model", "gemini-2.5-flash"]);
+        command
+    }
+
+    /// Copilot CLI in its offline mode, with a scripted model.
+    pub fn copilot(&self) -> Command {
+        fs::create_dir_all(self.home.join(".copilot")).unwrap();
+        let mut command = self.node(&[], "@github/copilot/npm-loader.js");
+        command.env("COPILOT_OFFLINE", "true").env("COPILOT_MODEL", "mock");
+        command.env("COPILOT_PROVIDER_BASE_URL", model::serve(|_| {}));
+        command
+    }
+
+    /// OpenCode, with a scripted model and nothing else to reach.
+    pub fn opencode(&self) -> Command {
+        let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": model::serve(|_| {})},
+            "models": {"mock": {}}});
+        let settings = json!({"model": "mock/mock", "enabled_providers": ["mock"], "provider": {"mock": provider}});
+        self.save(".config/opencode/opencode.json", settings.to_string());
+        // Unless these two say that it has done so, it fetches its library for plugins.
+        let lock = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
+        self.save(".config/opencode/package-lock.json", lock.to_string());
+        self.save(".config/opencode/node_modules/.keep", "");
+
+        // Its launcher is made by an install script, and none of those is run.
+        let system = OS.replace("macos", "darwin");
+        let processor = ARCH.replace("x86_64", "x64").replace("aarch64", "arm64");
+        let program = format!("node_modules/opencode-{system}-{processor}/bin/opencode{EXE_SUFFIX}");
+        let mut command = self.command(repository().join(program));
+        for feature in ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"] {
+            command.env(format!("OPENCODE_DISABLE_{feature}"), "1");
+        }
+        command
     }
 }
 
