@@ -1,6 +1,7 @@
 /** dsh-baton's plugin for DeepSeek Harness: the bridge that takes work from other programs, and the Settings page. */
 
 /** @import { Context } from './bridge/harness/types.js' */
+import { log } from './bridge/harness/app.js'
 import { attach } from './bridge/index.js'
 
 export const name = 'dsh-baton-host'
@@ -19,9 +20,9 @@ export function apply(ctx, config) {
     if (launch) return
     import('./panel/index.js')
       .then(({ mountPanel }) => mountPanel(/** @type {any} */ (ctx), shared))
-      .catch(error => ctx.logger.warn(`dsh-baton: the Settings page is off: ${error}`))
+      .catch(error => log(ctx, 'warn', `the Settings page is off: ${error}`))
   } catch (error) {
-    if (!launch) return ctx.logger.error(`dsh-baton: cannot start: ${error}`)
+    if (!launch) return log(ctx, 'error', `cannot start: ${error}`)
     // An engine has no other purpose, and its starter is waiting to hear why it failed.
     process.stderr.write(`dsh-baton: cannot start: ${error}\n`)
     process.exit(1)

@@ -26,6 +26,7 @@
  * @property {string} sender
  * @property {string} [model]
  * @property {string} [permission]
+ * @property {string} [phase] What a `running` run is doing, when that is not the worker's own work.
  * @property {boolean} [parked]
  * @property {string[]} [waiting_on]
  * @property {string[]} [jobs_left]

@@ -1,8 +1,9 @@
 /** What only an engine does: telling its starter that it is up, and leaving when idle. */
 
-/** @import { Bridge } from './index.js' */
+/** @import { Harness } from './harness/types.js' */
 import { rmSync } from 'node:fs'
-import { loadLockAddonDirectly } from './packaging.js'
+import { exitApp } from './harness/app.js'
+import { loadLockAddonDirectly } from './harness/packaging.js'
 import { after } from './timer.js'
 
 /**
@@ -23,14 +24,18 @@ export class Engine {
   /** @type {NodeJS.Timeout | undefined} */
   #timer
   #used = false
+  #harness
+  #close
 
   /**
-   * @param {Bridge} bridge
    * @param {Launch} launch
+   * @param {Harness} harness
+   * @param {() => unknown} close Closes the bridge.
    */
-  constructor(bridge, launch) {
-    this.bridge = bridge
+  constructor(launch, harness, close) {
     this.launch = launch
+    this.#harness = harness
+    this.#close = close
     for (const name of launch.private_variables) delete process.env[name]
     loadLockAddonDirectly(launch.folder)
     // The starter closes stdout once the engine is up, and Harness takes an unhandled EPIPE as fatal.
@@ -70,8 +75,8 @@ export class Engine {
    */
   exit(fault) {
     if (fault) process.stderr.write(`dsh-baton: ${fault}\n`)
-    this.bridge.close()
-    this.bridge.harness.appExit?.(fault ? 1 : 0)
+    this.#close()
+    exitApp(this.#harness, fault ? 1 : 0)
     // Harness only waits for its event loop to empty, which a stray handle could prevent.
     setTimeout(() => process.exit(), EXIT_GRACE_MS).unref()
   }

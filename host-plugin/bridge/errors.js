@@ -18,6 +18,12 @@ export const messageOf = error => (error instanceof Error ? error.message : Stri
 /** @param {unknown} error */
 export const codeOf = error => /** @type {{ code?: unknown } | undefined} */ (error)?.code
 
+/**
+ * An error as a reply or a record holds it.
+ * @param {unknown} error
+ */
+export const errorOf = error => ({ code: error instanceof Refusal ? error.code : 'failed', message: messageOf(error) })
+
 /** @param {string} runId */
 export const unknownRun = runId => new Refusal('unknown_run', `there is no run ${runId}; list the runs to find its id`)
 

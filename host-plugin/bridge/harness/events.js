@@ -1,28 +1,31 @@
 /** Listening to Harness, and translating its events for the tracker of the session that they concern. */
 
-/** @import { Bridge } from '../index.js' */
-/** @import { Lane } from '../runs/lane.js' */
+/** @import { ActiveRuns } from '../runs/active.js' */
 /** @import { Run } from '../runs/run.js' */
-/** @import { Outcome } from '../runs/tracker.js' */
-/** @import { Agent, Message, SessionEvent } from './types.js' */
-import { INTERRUPTED } from '../runs/ledger.js'
+/** @import { SessionRuns } from '../runs/session.js' */
+/** @import { Outcome, Tracker } from '../runs/tracker.js' */
+/** @import { Agent, Harness, Message, SessionEvent } from './types.js' */
+import { once } from 'node:events'
+import { INTERRUPTED } from '../runs/store.js'
 import { clip } from '../text.js'
 import { Journal } from './journal.js'
 import { pendingMessages } from './stop.js'
 import { ToolGate } from './tools.js'
+import { workerOf } from './worker.js'
 
 const GOAL = 'goal'
 const MAX_LABEL_CHARS = 200
 
 /**
  * Listens until the result is called.
- * @param {Bridge} bridge
+ * @param {Harness} harness
+ * @param {{ active: ActiveRuns, isEngine: boolean, warn: (error: unknown) => void }} given
  */
-export function listenToHarness(bridge) {
-  const events = new Events(bridge)
+export function listenToHarness(harness, { active, isEngine, warn }) {
+  const events = new Events(harness, active)
   const journal = new Journal()
-  const gate = new ToolGate(bridge, agentId => events.placeOf(agentId))
-  const { root } = bridge.harness
+  const gate = new ToolGate(harness, isEngine, agentId => events.ownersOf(agentId))
+  const { root } = harness
   /** @type {(name: string, listener: (...args: any[]) => void) => () => void} */
   const on = (name, listener) =>
     root.on(name, (...args) => {
@@ -30,20 +33,31 @@ export function listenToHarness(bridge) {
       try {
         listener(...args)
       } catch (error) {
-        bridge.warn(error)
+        warn(error)
       }
     })
+  /** @type {(() => void) | undefined} */
+  let stopTurnEnds
+  // Ours has to come last, because another listener, such as the user's Stop hook, may make the turn go on.
+  const listenToTurnEnds = () => {
+    stopTurnEnds?.()
+    stopTurnEnds = root.on('agent/turn-stopping', ({ agent, signal }) => events.turnStopping(agent, signal).catch(warn))
+  }
   const stops = [
+    () => stopTurnEnds?.(),
     on('session/event', (session, event) => {
-      const place = events.placeOf(session.id)
-      if (!place) return
-      journal.logged(place, event)
-      gate.logged(place, event)
-      events.logged(place, event)
+      const owners = events.ownersOf(session.id)
+      if (!owners) return
+      if (event.type === 'turn/start') listenToTurnEnds()
+      journal.logged(owners, event)
+      gate.logged(owners, event)
+      events.logged(owners, event)
     }),
     on('agent/assistant-stream', ({ agent, frame }) => {
-      const place = frame.chunk && events.placeOf(agent.id)
-      if (place) journal.streamed(place, frame.chunk)
+      const owners = frame.chunk && events.ownersOf(agent.id)
+      if (!owners) return
+      journal.streamed(owners, frame.chunk)
+      if (frame.chunk.type === 'finish' && frame.chunk.reason?.kind === 'max-tokens') events.replyCut(agent)
     }),
     on('agent/created', ({ agent }) => events.created(agent)),
     on('agent/disposed', ({ agent }) => events.disposed(agent)),
@@ -60,28 +74,36 @@ export function listenToHarness(bridge) {
   return () => stops.forEach(stop => stop())
 }
 
-/** @typedef {{ lane: Lane, runs: Run[], child?: string }} Place Whose work an agent is doing; `child` if it is a sub-agent. */
+/**
+ * Whose work an agent is doing; `child` if it is a sub-agent.
+ * @typedef {{ session: SessionRuns, runs: Run[], child?: string }} Owners
+ */
 
 class Events {
-  /** The lane of each sub-agent at work. @type {Map<string, Lane>} */
+  /** The session of each sub-agent at work. @type {Map<string, SessionRuns>} */
   #children = new Map()
   /** A job's notice does not name the job, but comes straight after its end. @type {string | undefined} */
   #settledJob
+  /** The sessions whose open turn will fail, as a reply in it was cut off. @type {Set<string>} */
+  #cut = new Set()
 
-  /** @param {Bridge} bridge */
-  constructor({ harness, desk }) {
+  /**
+   * @param {Harness} harness
+   * @param {ActiveRuns} active
+   */
+  constructor(harness, active) {
     this.harness = harness
-    this.desk = desk
+    this.active = active
   }
 
   /**
    * @param {string | undefined} agentId
-   * @returns {Place | undefined}
+   * @returns {Owners | undefined}
    */
-  placeOf(agentId = '') {
+  ownersOf(agentId = '') {
     const child = this.#children.has(agentId) ? agentId : undefined
-    const lane = this.#children.get(agentId) ?? this.desk.lanes.get(agentId)
-    return lane && { lane, child, runs: lane.tracker.owners(child) }
+    const session = this.#children.get(agentId) ?? this.active.session(agentId)
+    return session && { session, child, runs: session.owners(child) }
   }
 
   /**
@@ -94,14 +116,14 @@ class Events {
 
   /** @param {Agent} agent */
   disposed(agent) {
-    const lane = this.desk.lanes.get(agent.id)
-    if (lane?.agent === agent) this.desk.interrupt(lane)
+    const session = this.active.session(agent.id)
+    if (session?.worker === workerOf(this.harness, agent)) this.active.interrupt(session)
   }
 
   /** @param {Agent} agent */
   statusChanged(agent) {
-    if (!this.desk.lanes.has(agent.id)) return
-    const mark = () => this.#change(agent.id, ({ tracker }) => (tracker.idle = agent.status === 'idle'))
+    if (!this.active.session(agent.id)) return
+    const mark = () => this.active.session(agent.id)?.checkIdle()
     // An agent that is compacting calls itself idle, yet starts its queue afterwards.
     if (agent.status === 'idle') agent.whenIdle().then(mark, mark)
     else mark()
@@ -113,7 +135,7 @@ class Events {
    */
   inserted(agent, { id, source }) {
     const from = source.kind === 'tool-jobs' ? this.#settledJob : source.kind === 'goal' ? GOAL : source.senderSessionId
-    this.#change(agent.id, ({ tracker }) => tracker.inserted(id, from))
+    this.#track(agent.id, tracker => tracker.inserted(id, from))
   }
 
   /**
@@ -121,12 +143,12 @@ class Events {
    * @param {Message} message
    */
   claimed(agent, { id, source }) {
-    this.#change(agent.id, ({ tracker }) => {
+    this.#track(agent.id, tracker => {
       if (source.kind === 'user' && !source.baton) {
-        for (const { record } of tracker.owners()) record.human_interjections = (record.human_interjections ?? 0) + 1
+        for (const run of tracker.owners()) run.note({ human_interjections: (run.record.human_interjections ?? 0) + 1 })
       }
       tracker.claimed(id)
-      tracker.runs.get(id)?.terms.onStart()
+      tracker.runs.get(id)?.start()
     })
   }
 
@@ -135,31 +157,46 @@ class Events {
    * @param {Message} message
    */
   discarded(agent, { id }) {
-    this.#change(agent.id, ({ tracker }) => tracker.discarded(id))
+    this.#track(agent.id, tracker => tracker.discarded(id))
+  }
+
+  /** @param {Agent} agent */
+  replyCut(agent) {
+    if (this.active.session(agent.id)) this.#cut.add(agent.id)
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {AbortSignal} signal
+   */
+  async turnStopping(agent, signal) {
+    const session = this.active.session(agent.id)
+    if (!session || signal.aborted || this.#cut.has(agent.id) || agent.inbox.nextStep.length) return
+    const aborted = once(signal, 'abort').then(() => outcomeOf({ kind: 'aborted', reason: signal.reason }))
+    await session.beforeTurnEnds(aborted)
   }
 
   /** @param {string} childId */
   childStarted(childId) {
     const { agents } = this.harness
-    const place = this.placeOf(agents.get(childId)?.session.header.parentSession ?? agents.currentInitiator()?.id)
-    if (!place) return
-    this.#children.set(childId, place.lane)
-    place.lane.tracker.workStarted(childId, { kind: 'subagent', label: childId }, place.child)
-    place.lane.review()
+    const owners = this.ownersOf(agents.get(childId)?.session.header.parentSession ?? agents.currentInitiator()?.id)
+    if (!owners) return
+    this.#children.set(childId, owners.session)
+    owners.session.track(tracker => tracker.workStarted(childId, { kind: 'subagent', label: childId }, owners.child))
   }
 
   /** @param {string} childId */
   childEnded(childId) {
-    const lane = this.#children.get(childId)
+    const session = this.#children.get(childId)
     this.#children.delete(childId)
-    lane?.tracker.workEnded(childId)
-    lane?.review()
+    session?.track(tracker => tracker.workEnded(childId))
   }
 
   /** @param {string} sessionId */
   goalChanged(sessionId) {
-    this.#change(sessionId, ({ agent, tracker }) => {
-      const goal = this.harness.goals?.get(agent)
+    this.#track(sessionId, tracker => {
+      const agent = this.harness.agents.get(sessionId)
+      const goal = agent && this.harness.goals?.get(agent)
       const continues = goal?.phase === 'active' && goal.activation === 'armed'
       if (continues) tracker.workStarted(GOAL, { kind: 'goal', label: clip(goal.objective, MAX_LABEL_CHARS) })
       else tracker.workEnded(GOAL)
@@ -167,40 +204,39 @@ class Events {
   }
 
   /**
-   * @param {Place} place
+   * @param {Owners} owners
    * @param {SessionEvent} event
    */
-  logged({ lane, child }, { type, data }) {
-    const { tracker, agent } = lane
-    const named = type === 'subagent/catalog' && tracker.work.get(data.childId)
-    if (named && data.label) named.label = clip(data.label, MAX_LABEL_CHARS)
+  logged({ session, child }, { type, data }) {
+    if (type === 'subagent/catalog' && data.label) {
+      session.track(tracker => tracker.workNamed(data.childId, clip(data.label, MAX_LABEL_CHARS)))
+    }
     // A sub-agent's turns and jobs end with it, so they hold nothing up by themselves.
     if (child) return
     if (type === 'job/registered') {
-      tracker.workStarted(data.jobId, { kind: 'job', label: clip(data.label, MAX_LABEL_CHARS) })
+      const label = clip(data.label, MAX_LABEL_CHARS)
+      session.track(tracker => tracker.workStarted(data.jobId, { kind: 'job', label }))
     } else if (type === 'job/settled') {
       this.#settledJob = data.jobId
       // Its notice has to find it still there.
-      queueMicrotask(() => this.#change(agent.id, () => tracker.workEnded(data.jobId)))
+      queueMicrotask(() => session.track(tracker => tracker.workEnded(data.jobId)))
     } else if (type === 'turn/end') {
-      this.#change(agent.id, () => tracker.turnEnded(outcomeOf(data.reason)))
+      this.#cut.delete(session.worker.id)
+      session.track(tracker => tracker.turnEnded(outcomeOf(data.reason)))
     }
   }
 
   /**
    * @param {string} sessionId
-   * @param {(lane: Lane) => unknown} apply
+   * @param {(tracker: Tracker<Run>) => unknown} apply
    */
-  #change(sessionId, apply) {
-    const lane = this.desk.lanes.get(sessionId)
-    if (!lane) return
-    lane.review()
-    apply(lane)
+  #track(sessionId, apply) {
+    this.active.session(sessionId)?.track(apply)
   }
 }
 
 /**
- * @param {{ kind: string, reason?: { kind: string }, error?: { code?: string, message?: string } }} reason Why a turn ended.
+ * @param {{ kind: string, reason?: { kind: string }, error?: { code?: string, message?: string } }} reason The turn's.
  * @returns {Outcome}
  */
 function outcomeOf({ kind, reason, error }) {

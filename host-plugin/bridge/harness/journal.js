@@ -1,6 +1,6 @@
 /** What a run's agents say and do, noted on the run: its reply, title, tokens, commands and log. */
 
-/** @import { Place } from './events.js' */
+/** @import { Owners } from './events.js' */
 /** @import { SessionEvent } from './types.js' */
 import { clip, textOf } from '../text.js'
 
@@ -32,29 +32,28 @@ export class Journal {
   #shellCalls = new Map()
 
   /**
-   * @param {Place} place
+   * @param {Owners} owners
    * @param {{ type: string, text?: string, block?: { type: string, text: string } }} chunk
    */
   streamed({ runs, child }, { type, text = '', block }) {
     for (const run of runs) {
       run.stream(type === 'text-delta' && !child ? text : '')
       if (type !== 'block-end' || block?.type !== 'text') continue
-      if (!child) run.draft = ''
       run.log({ type: 'text', text: block.text, agent: child })
     }
   }
 
   /**
-   * @param {Place} place
+   * @param {Owners} owners
    * @param {SessionEvent} event
    */
-  logged({ lane, runs, child }, { type, data }) {
+  logged({ session, runs, child }, { type, data }) {
     switch (type) {
       case 'assistant/message': {
         const text = child ? '' : textOf(data.message.content)
         for (const run of runs) {
           if (data.usage) run.spend(data.usage)
-          if (text.trim()) run.record.reply = text
+          if (text.trim()) run.note({ reply: text })
         }
         return
       }
@@ -97,7 +96,7 @@ export class Journal {
         return
       }
       case 'session/title':
-        if (!child) for (const run of lane.tracker.runs.values()) run.record.title = data.title
+        if (!child) for (const run of session.runs) run.note({ title: data.title })
     }
   }
 }

@@ -32,9 +32,9 @@ const INTERNAL = /** @type {const} */ ([
 
 /**
  * Looks each service up when it is used, since Harness may reload one at any time.
- * @param {Context} root
+ * @param {Context} ctx
  */
-export const reach = root =>
+export const reach = ({ root }) =>
   /** @type {Harness} */ (new Proxy({}, { get: (_, name) => (name === 'root' ? root : root.get(String(name))) }))
 
 /**

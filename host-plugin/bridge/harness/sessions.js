@@ -3,12 +3,12 @@
  * as its own UI does, for good; an engine keeps each handle, so that it can let go as soon as the work is over.
  */
 
-/** @import { Bridge } from '../index.js' */
+/** @import { ActiveRuns } from '../runs/active.js' */
+/** @import { Sidebar } from './sidebar.js' */
 /** @import { Agent, AgentHandle, Harness } from './types.js' */
 import { randomUUID } from 'node:crypto'
 import { Refusal, blankTitle, codeOf, unknownSession } from '../errors.js'
 import { modelOf } from './models.js'
-import { noteForSidebar } from './sidebar.js'
 
 /**
  * Reads a session without loading or locking it. Dispose of the result.
@@ -22,16 +22,28 @@ export async function observe(harness, sessionId) {
   })
 }
 
+/**
+ * The folder that a session was started in.
+ * @param {Agent} agent
+ */
+export const folderOf = agent => agent.session.header.cwd
+
 export class Sessions {
   /** @type {Map<string, AgentHandle>} */
   #handles = new Map()
   /** @type {Map<string, Promise<unknown>>} */
   #queues = new Map()
+  #given
 
-  /** @param {Bridge} bridge */
-  constructor(bridge) {
-    this.bridge = bridge
-    this.harness = bridge.harness
+  /**
+   * @param {{
+   *   harness: Harness, isEngine: boolean, active: ActiveRuns, sidebar: Sidebar, lifetime: { open: boolean },
+   *   warn: (error: unknown) => void,
+   * }} given
+   */
+  constructor(given) {
+    this.#given = given
+    this.harness = given.harness
   }
 
   /**
@@ -70,13 +82,13 @@ export class Sessions {
    */
   async withNew(cwd, preset, use) {
     const { sessionController, workspaceRegistry, agents } = this.harness
-    if (!this.bridge.engine) {
+    if (!this.#given.isEngine) {
       const { sessionId } = await sessionController.create({ cwd, agentPreset: preset })
       // Filing it rewrites the whole registry, which the turn need not wait for.
       const filed = workspaceRegistry
         .create(cwd)
         .then(workspace => workspace.attachSession(sessionId))
-        .catch(this.bridge.warn)
+        .catch(this.#given.warn)
       return this.withExisting(sessionId, false, use).finally(() => filed)
     }
     const sessionId = `session-${randomUUID()}`
@@ -86,7 +98,7 @@ export class Sessions {
       await agents.create({ sessionId, meta: { cwd, agentPreset }, setup, ...this.#options() }),
     )
     const result = await this.withExisting(sessionId, false, use)
-    noteForSidebar(this.bridge, sessionId, 'new')
+    this.#given.sidebar.note(sessionId, 'new')
     return result
   }
 
@@ -113,11 +125,11 @@ export class Sessions {
   releaseIfUnused(sessionId) {
     this.inTurn(sessionId, async () => {
       const handle = this.#handles.get(sessionId)
-      if (!handle || this.bridge.desk.lanes.has(sessionId) || !this.bridge.open) return
+      if (!handle || this.#given.active.session(sessionId) || !this.#given.lifetime.open) return
       this.#handles.delete(sessionId)
       await handle.dispose()
-      noteForSidebar(this.bridge, sessionId, 'changed')
-    }).catch(this.bridge.warn)
+      this.#given.sidebar.note(sessionId, 'changed')
+    }).catch(this.#given.warn)
   }
 
   /** @param {{ session_id: string, title: string, if_held?: boolean }} params */
@@ -125,7 +137,7 @@ export class Sessions {
     if (!title.trim()) throw blankTitle()
     return this.withExisting(session_id, if_held, async agent => {
       const accepted = this.setTitle(agent, title)
-      await this.harness.sessions.flush(agent.session)
+      await this.flush(agent)
       return { session_id, title: accepted }
     })
   }
@@ -147,13 +159,21 @@ export class Sessions {
     return this.harness.sessionProjections.stateOf(agent.session, 'title') ?? undefined
   }
 
+  /**
+   * Resolves once all that has happened in the session is on disk.
+   * @param {Agent} agent
+   */
+  flush(agent) {
+    return this.harness.sessions.flush(agent.session)
+  }
+
   /** @param {string} sessionId */
   async #load(sessionId) {
     const { sessionController, agents } = this.harness
     const seen = await observe(this.harness, sessionId)
     try {
       if (seen.header.origin === 'subagent') throw subagentSession(sessionId)
-      if (!this.bridge.engine) {
+      if (!this.#given.isEngine) {
         const found = await sessionController.resolveAgent(sessionId)
         if ('error' in found) throw found.error
         return found.agent

@@ -1,9 +1,8 @@
 /** Standing between Harness and its tools: evidence before a tool runs, and the approvals and questions that tools raise. */
 
-/** @import { Bridge } from '../index.js' */
 /** @import { Answer, Ask } from '../runs/requests.js' */
-/** @import { Place } from './events.js' */
-/** @import { Agent, SessionEvent } from './types.js' */
+/** @import { Owners } from './events.js' */
+/** @import { Agent, Harness, SessionEvent } from './types.js' */
 import { openRequest } from '../runs/requests.js'
 import { clip } from '../text.js'
 import { describeCall } from './journal.js'
@@ -21,17 +20,19 @@ export class ToolGate {
   #attended = new Set()
 
   /**
-   * @param {Bridge} bridge
-   * @param {(agentId?: string) => Place | undefined} placeOf
+   * @param {Harness} harness
+   * @param {boolean} isEngine
+   * @param {(agentId?: string) => Owners | undefined} ownersOf
    */
-  constructor(bridge, placeOf) {
-    this.bridge = bridge
-    this.placeOf = placeOf
+  constructor(harness, isEngine, ownersOf) {
+    this.harness = harness
+    this.isEngine = isEngine
+    this.ownersOf = ownersOf
   }
 
   /** @returns {(() => void)[]} What stops each listener. */
   intercept() {
-    const { root } = this.bridge.harness
+    const { root } = this.harness
     // Harness's own listeners never pass a request on, so ours have to come first.
     const first = { prepend: true }
     return [
@@ -46,7 +47,7 @@ export class ToolGate {
 
   /**
    * Refusals are counted from the log, because a sub-agent's never reach a listener.
-   * @param {Place} place
+   * @param {Owners} owners
    * @param {SessionEvent} event
    */
   logged({ runs }, { type, data }) {
@@ -64,10 +65,10 @@ export class ToolGate {
 
   /** @param {{ agent?: Agent, callId: string, name: string, arguments: unknown }} call */
   async #beforeTool(call) {
-    const place = this.placeOf(call.agent?.id)
-    if (!place) return
+    const owners = this.ownersOf(call.agent?.id)
+    if (!owners) return
     this.#calls.set(call.callId, call)
-    await place.lane.beforeTool(place.runs)
+    await owners.session.beforeTool(owners.runs)
   }
 
   /**
@@ -75,8 +76,8 @@ export class ToolGate {
    * @param {{ agent?: Agent } | undefined} call
    */
   async #beforeWrite(target, call) {
-    for (const run of this.placeOf(call?.agent?.id)?.runs ?? []) {
-      await run.terms.evidence.beforeWrite(this.bridge.harness.fs.processPath(target))
+    for (const run of this.ownersOf(call?.agent?.id)?.runs ?? []) {
+      await run.evidence.beforeWrite(this.harness.fs.processPath(target))
     }
   }
 
@@ -106,7 +107,7 @@ export class ToolGate {
     }))
     return this.#ask(prompt, next, { kind: 'question', questions }, ({ answers }) => {
       if (answers) return { answers: questions.map((question, index) => choiceOf(question, answers[index])) }
-      for (const run of this.placeOf(prompt.agent?.id)?.runs ?? []) {
+      for (const run of this.ownersOf(prompt.agent?.id)?.runs ?? []) {
         run.denied({ tool: 'ask_user_question', question: clip(questions[0].question, 1000) })
       }
       throw new Error('Nobody will answer. Decide for yourself, and say in your reply what you assumed.')
@@ -122,17 +123,17 @@ export class ToolGate {
    * @param {(answer: Answer) => T} translate
    */
   async #ask(prompt, next, ask, translate) {
-    const place = this.placeOf(prompt.agent?.id)
-    if (!place?.runs.length || place.child) return next()
+    const owners = this.ownersOf(prompt.agent?.id)
+    if (!owners?.runs.length || owners.child) return next()
     const answered = new AbortController()
     // The card goes away only when the signal on the request itself fires.
     const closed = (prompt.signal = AbortSignal.any([answered.signal, ...(prompt.signal ? [prompt.signal] : [])]))
-    const ours = openRequest(place.lane, ask, closed).then(answer => {
+    const ours = openRequest(owners.session, ask, closed).then(answer => {
       closed.throwIfAborted()
       return translate(answer)
     })
     try {
-      return await Promise.race(this.bridge.engine ? [ours] : [ours, next()])
+      return await Promise.race(this.isEngine ? [ours] : [ours, next()])
     } finally {
       answered.abort()
     }

@@ -7,7 +7,7 @@
  * @property {string} id
  * @property {string} role
  * @property {Block[]} content
- * @property {{ kind: string, senderSessionId?: string, baton?: { sender: string } }} source
+ * @property {{ kind: string, senderSessionId?: string, baton?: { sender: string, run?: string } }} source
  */
 
 /** @typedef {{ id: string, cwd: string, createdAt: number, origin?: string, parentSession?: string }} Header */

@@ -3,7 +3,7 @@
  * has a private, empty registry, and reads the window's file.
  */
 
-/** @import { Bridge } from '../index.js' */
+/** @import { Harness } from './types.js' */
 import { existsSync, mkdirSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { Refusal, blankTitle } from '../errors.js'
@@ -13,14 +13,16 @@ import { asOnDisk, readJson, workFolder } from '../home.js'
 const shown = ({ id, path, title }) => ({ workspace_id: id, path, title })
 
 export class Workspaces {
-  /** @param {Bridge} bridge */
-  constructor(bridge) {
-    this.bridge = bridge
+  #given
+
+  /** @param {{ harness: Harness, home: string, dshHome: string, isEngine: boolean }} given */
+  constructor(given) {
+    this.#given = given
   }
 
   /** @returns {ReturnType<typeof shown>[]} */
   list() {
-    if (!this.bridge.engine) return this.#registry().list().map(shown)
+    if (!this.#given.isEngine) return this.#registry().list().map(shown)
     const file = this.#windowFile()
     /** @type {string[]} */
     const ids = file?.global?.workspaceIds ?? []
@@ -29,7 +31,7 @@ export class Workspaces {
 
   /** @returns {string[]} */
   archived() {
-    return (this.bridge.engine ? this.#windowFile()?.global : this.#registry())?.archivedSessionIds ?? []
+    return (this.#given.isEngine ? this.#windowFile()?.global : this.#registry())?.archivedSessionIds ?? []
   }
 
   /** @param {string} sessionId */
@@ -53,7 +55,7 @@ export class Workspaces {
   async create({ path, title, create_dir = true }) {
     const registry = this.#registry()
     if (create_dir && isAbsolute(path) && !existsSync(path)) mkdirSync(path, { recursive: true })
-    return shown(await registry.create(workFolder(this.bridge.home, path), title?.trim() || undefined))
+    return shown(await registry.create(workFolder(this.#given.home, path), title?.trim() || undefined))
   }
 
   /** @param {{ workspace_id?: string, path?: string, title: string }} params */
@@ -70,11 +72,11 @@ export class Workspaces {
   }
 
   #registry() {
-    if (this.bridge.engine) throw new Refusal('unavailable', 'only a Harness window can change workspaces; open one')
-    return this.bridge.harness.workspaceRegistry
+    if (this.#given.isEngine) throw new Refusal('unavailable', 'only a Harness window can change workspaces; open one')
+    return this.#given.harness.workspaceRegistry
   }
 
   #windowFile() {
-    return readJson(join(this.bridge.dshHome, 'storages', 'workspace.json'))
+    return readJson(join(this.#given.dshHome, 'storages', 'workspace.json'))
   }
 }

@@ -17,7 +17,7 @@ import { enterFolder } from './writers.js'
 const GIT_LIMIT_MS = 5 * 60 * 1000
 
 /**
- * @typedef {object} Scene
+ * @typedef {object} EvidenceOptions
  * @property {string} home
  * @property {string} runId
  * @property {string} cwd
@@ -36,17 +36,17 @@ export class Evidence {
   /** @type {(() => string[]) | undefined} */
   #leave
 
-  /** @param {Scene} scene */
-  constructor(scene) {
-    this.scene = scene
-    this.repository = repositoryOf(scene.cwd)
-    this.edits = new Edits(this.repository ?? scene.cwd)
+  /** @param {EvidenceOptions} options */
+  constructor(options) {
+    this.options = options
+    this.repository = repositoryOf(options.cwd)
+    this.edits = new Edits(this.repository ?? options.cwd)
   }
 
   /** Resolves once tools may run. Never rejects. */
   begin() {
     return (this.#begun ??= this.#attempt(async () => {
-      const { home, runId, cwd, binary } = this.scene
+      const { home, runId, cwd, binary } = this.options
       this.#leave = enterFolder(home, runId, this.repository ?? cwd)
       if (this.repository && binary) this.#snapshot = await this.#git('snapshot', cwd)
     }))
@@ -67,7 +67,7 @@ export class Evidence {
   async collect() {
     if (!this.#begun) return { files: [], partial: !this.repository || undefined }
     await this.#begun
-    const { patchFile, loadCompare } = this.scene
+    const { patchFile, loadCompare } = this.options
     /** @type {Changes} */
     let changes = { files: [], partial: true }
     await this.#attempt(async () => {
@@ -88,7 +88,7 @@ export class Evidence {
 
   /** @param {string[]} args */
   async #git(...args) {
-    const { binary = '', home } = this.scene
+    const { binary = '', home } = this.options
     const options = {
       env: { ...process.env, DSH_BATON_HOME: home },
       cwd: home,

@@ -1,13 +1,12 @@
 /** Approvals and questions, from the moment that a run is held up until somebody answers. */
 
 /** @import { Request } from '../../types.js' */
-/** @import { Desk } from './desk.js' */
-/** @import { Lane } from './lane.js' */
+/** @import { SessionRuns } from './session.js' */
 import { randomUUID } from 'node:crypto'
 import { Refusal } from '../errors.js'
 
 /** How long an engine, which has no card for a person to come across, keeps a request open. */
-const ENGINE_PATIENCE_MS = 30 * 60 * 1000
+const ENGINE_LIMIT_MS = 30 * 60 * 1000
 
 /** @typedef {{ approve: boolean, answers?: string[], unattended?: boolean }} Answer `unattended`: nobody gave it. */
 
@@ -15,38 +14,40 @@ const ENGINE_PATIENCE_MS = 30 * 60 * 1000
 
 /** @typedef {Request extends infer Kind ? (Kind extends Request ? Omit<Kind, 'id'> : never) : never} Ask */
 
+/** @typedef {{ run_id: string, request_id?: string, approve?: boolean, answers?: string[] }} AnswerParams */
+
 /**
  * Shows a request on the runs of the open turn, until it is answered or `closed` says that it no longer stands.
- * @param {Lane} lane
+ * @param {SessionRuns} session
  * @param {Ask} ask
  * @param {AbortSignal} closed
  * @returns {Promise<Answer>}
  */
-export function openRequest(lane, ask, closed) {
-  const runs = lane.tracker.owners()
+export function openRequest(session, ask, closed) {
+  const runs = session.owners()
   const nobody = { approve: false, unattended: true }
-  if (!runs.some(run => run.terms.attended)) return Promise.resolve(nobody)
+  if (!runs.some(run => run.attended)) return Promise.resolve(nobody)
   /** @type {PromiseWithResolvers<Answer>} */
   const { promise, resolve } = Promise.withResolvers()
-  const timer = runs[0].record.backend === 'headless' ? setTimeout(() => settle(nobody), ENGINE_PATIENCE_MS) : undefined
+  const timer = runs[0].record.backend === 'headless' ? setTimeout(() => settle(nobody), ENGINE_LIMIT_MS) : undefined
   const request = { shown: { id: randomUUID().slice(0, 8), ...ask }, settle }
   /** @param {Answer} answer */
   function settle(answer) {
     clearTimeout(timer)
-    for (const run of runs) run.requests = run.requests.filter(open => open !== request)
-    lane.review()
+    for (const release of releases) release()
+    session.review()
     resolve(answer)
   }
-  for (const run of runs) run.requests.push(request)
+  const releases = runs.map(run => run.hold(request))
   closed.addEventListener('abort', () => settle({ approve: false }), { once: true })
-  lane.review()
+  session.review()
   return promise
 }
 
 /**
  * Settles a run's open request with a caller's answer.
  * @param {OpenRequest | undefined} request
- * @param {Parameters<Desk['answer']>[0]} params
+ * @param {AnswerParams} params
  */
 export function answerRequest(request, { run_id, request_id, approve, answers }) {
   if (!request || (request_id && request_id !== request.shown.id)) {

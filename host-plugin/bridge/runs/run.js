@@ -1,13 +1,13 @@
-/** One unfinished run: its record, its log, and whoever is watching it. */
+/** One unfinished run: its record, which only this class changes, its log, its hooks, and whoever is watching it. */
 
 /** @import { RunRecord } from '../../types.js' */
 /** @import { Evidence } from './evidence.js' */
-/** @import { Ledger } from './ledger.js' */
+/** @import { Hooks } from './hooks.js' */
 /** @import { OpenRequest } from './requests.js' */
+/** @import { RunStore } from './store.js' */
 /** @import { Outcome, Standing } from './tracker.js' */
 import { appendFileSync } from 'node:fs'
 import { clip, toJson } from '../text.js'
-import { after } from '../timer.js'
 
 const RECENT_ENTRIES = 20
 const RECENT_CHARS = 300
@@ -26,27 +26,117 @@ const COMMANDS = 5
 const seconds = milliseconds => Math.round(milliseconds / 100) / 10
 
 export class Run {
-  /** The approvals and questions that hold it up, oldest first. @type {OpenRequest[]} */
-  requests = []
-  /** The text that the model is streaming now. */
-  draft = ''
+  /** Whether the worker has taken its message up. */
+  hasStarted = false
+  /** Whether it was stopped while a stage could not be interrupted. */
+  stopCameLate = false
   /** False while the record on disk lags because a write failed. */
   saved = true
-  /** @type {Map<'deadline' | 'jobs', NodeJS.Timeout>} */
-  #timers = new Map()
+  /** The approvals and questions that hold it up, oldest first. @type {OpenRequest[]} */
+  #requests = []
+  /** The text that the model is streaming now. */
+  #draft = ''
+  /** @type {Hooks[]} */
+  #hooks = []
   /** @type {Set<() => void>} */
   #watchers = new Set()
+  /** @type {Promise<void> | undefined} */
+  #readyForTools
+  /** @type {PromiseWithResolvers<void>} */
+  #final = Promise.withResolvers()
+  #stop = new AbortController()
+  #uninterruptible = false
+  #record
+  #store
+  #warn
 
   /**
-   * @param {Ledger} ledger
    * @param {RunRecord} record
-   * @param {{ evidence: Evidence, attended: boolean, jobsMs: number, onStart: () => void }} terms
+   * @param {object} given
+   * @param {RunStore} given.store
+   * @param {Evidence} given.evidence
+   * @param {(error: unknown) => void} given.warn
+   * @param {boolean} given.attended Whether somebody will see its requests.
+   * @param {number} given.jobsMs How long jobs alone may hold it up.
    */
-  constructor(ledger, record, terms) {
+  constructor(record, { store, evidence, warn, attended, jobsMs }) {
     this.id = record.run_id
-    this.ledger = ledger
-    this.record = record
-    this.terms = terms
+    this.evidence = evidence
+    this.attended = attended
+    this.jobsMs = jobsMs
+    this.#record = record
+    this.#store = store
+    this.#warn = warn
+  }
+
+  /** @returns {Readonly<RunRecord>} */
+  get record() {
+    return this.#record
+  }
+
+  /** Fires when the run is to stop, be it for a cancel, its deadline or Harness closing, and at the latest as it ends. */
+  get signal() {
+    return this.#stop.signal
+  }
+
+  /** Resolves once it is final. */
+  get final() {
+    return this.#final.promise
+  }
+
+  /** @returns {OpenRequest | undefined} */
+  get request() {
+    return this.#requests[0]
+  }
+
+  get stages() {
+    return this.#hooks.flatMap(({ stage }) => stage ?? [])
+  }
+
+  get content() {
+    return this.#hooks.flatMap(({ content }) => content ?? [])
+  }
+
+  /** @param {Hooks} hooks */
+  use(hooks) {
+    this.#hooks.push(hooks)
+  }
+
+  start() {
+    if (this.hasStarted) return
+    this.hasStarted = true
+    for (const hooks of this.#hooks) hooks.started?.()
+  }
+
+  /** Resolves once its folder may be worked in. A stage that works there without a tool waits for this too. */
+  readyForTools() {
+    const prepare = async () => {
+      for (const hooks of this.#hooks) await hooks.beforeFirstTool?.()
+      await this.evidence.begin()
+    }
+    return (this.#readyForTools ??= prepare())
+  }
+
+  abort() {
+    if (this.#uninterruptible) this.stopCameLate = true
+    else this.#stop.abort()
+  }
+
+  /**
+   * Holds the signal back while `action` runs; throws if it has fired already. If this is the last stage and it then
+   * lets the run end, a stop that came meanwhile was too late, and the stage's outcome stands.
+   * @template T
+   * @param {() => Promise<T>} action
+   */
+  async uninterruptible(action) {
+    this.signal.throwIfAborted()
+    this.#uninterruptible = true
+    try {
+      return await action()
+    } finally {
+      this.#uninterruptible = false
+      if (this.stopCameLate) this.#stop.abort()
+    }
   }
 
   /** The run as callers see it now. */
@@ -54,7 +144,7 @@ export class Run {
     const { record } = this
     if (record.ended_at) return record
     const now = Date.now()
-    const streaming = this.draft ? [clip(this.draft, RECENT_CHARS)] : []
+    const streaming = this.#draft ? [clip(this.#draft, RECENT_CHARS)] : []
     const idle = seconds(now - record.active_at)
     const recent = [...(record.recent ?? []), ...streaming]
     return { ...record, recent, elapsed_s: seconds(now - record.sent_at), idle_s: idle || undefined }
@@ -71,7 +161,7 @@ export class Run {
 
   /** @param {Exclude<Standing, Outcome>} standing */
   update(standing) {
-    const request = this.requests[0]?.shown
+    const request = this.request?.shown
     const waitingOn = standing.state === 'waiting' ? standing.work.map(({ kind, label }) => `${kind}: ${label}`) : []
     /** @type {Partial<RunRecord>} */
     const next = {
@@ -85,40 +175,67 @@ export class Run {
   }
 
   /**
-   * @param {Outcome} outcome
-   * @param {Partial<RunRecord>} findings
+   * Sets fields that callers see from now on, and that reach the disk with the next change of state or phase.
+   * @param {Partial<Omit<RunRecord, 'state'>>} fields
    */
-  end({ state, error }, findings) {
-    for (const timer of this.#timers.values()) clearTimeout(timer)
-    const cleared = { parked: undefined, waiting_on: undefined, request: undefined }
-    this.#change({ ...cleared, ...findings, state, error, ended_at: Date.now() })
+  note(fields) {
+    Object.assign(this.#record, fields)
+  }
+
+  /** @param {string | undefined} phase */
+  setPhase(phase) {
+    if (phase !== this.record.phase && !this.record.ended_at) this.#change({ state: this.record.state, phase })
   }
 
   /**
-   * Starts a timer unless it is running; with no delay, stops it. All stop when the run ends.
-   * @param {'deadline' | 'jobs'} name
-   * @param {number | undefined} delayMs
-   * @param {() => void} action
+   * Shows a request until the result is called.
+   * @param {OpenRequest} request
    */
-  setTimer(name, delayMs, action) {
-    if (delayMs === undefined) {
-      clearTimeout(this.#timers.get(name))
-      this.#timers.delete(name)
-    } else if (!this.#timers.has(name)) {
-      this.#timers.set(name, after(delayMs, action))
+  hold(request) {
+    this.#requests.push(request)
+    return () => {
+      this.#requests = this.#requests.filter(open => open !== request)
     }
+  }
+
+  /**
+   * Notes that the caller has been shown a request, which then ends no further wait.
+   * @param {string | undefined} requestId
+   */
+  reported(requestId) {
+    const { request } = this.#record
+    if (request && request.id === requestId) request.reported = true
+  }
+
+  /**
+   * Never rejects.
+   * @param {Outcome} outcome
+   */
+  async end(outcome) {
+    if (this.hasStarted) this.note({ changes: await this.evidence.collect() })
+    for (const hooks of this.#hooks) {
+      try {
+        await hooks.ended?.(outcome)
+      } catch (error) {
+        this.#warn(error)
+      }
+    }
+    const cleared = { phase: undefined, parked: undefined, waiting_on: undefined, request: undefined }
+    this.#change({ ...cleared, state: outcome.state, error: outcome.error, ended_at: Date.now() })
+    this.#final.resolve()
   }
 
   /** @param {string} text */
   stream(text) {
-    this.record.active_at = Date.now()
-    if (this.draft.length < RECENT_CHARS) this.draft += text
+    this.#record.active_at = Date.now()
+    if (this.#draft.length < RECENT_CHARS) this.#draft += text
   }
 
   /** @param {LogEvent} event */
   log(event) {
-    const { record } = this
+    const record = this.#record
     record.active_at = Date.now()
+    if (event.type === 'text' && !event.agent) this.#draft = ''
     if (event.type === 'text' || event.type === 'tool_call') {
       const line = clip(event.type === 'text' ? event.text : `${event.tool}: ${event.text}`, RECENT_CHARS)
       record.recent = [...(record.recent ?? []), line].slice(-RECENT_ENTRIES)
@@ -129,25 +246,25 @@ export class Run {
 
   /** @param {{ inputTokens?: number, outputTokens?: number, cacheReadTokens?: number, cacheWriteTokens?: number }} usage */
   spend({ inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0 }) {
-    const total = (this.record.usage ??= { input_tokens: 0, output_tokens: 0 })
+    const total = (this.#record.usage ??= { input_tokens: 0, output_tokens: 0 })
     total.input_tokens += inputTokens + cacheReadTokens + cacheWriteTokens
     total.output_tokens += outputTokens
   }
 
   /** @param {{ command: string, exit?: number }} command Its `exit` is filled in later. */
   ran(command) {
-    this.record.commands = [...(this.record.commands ?? []), command].slice(-COMMANDS)
+    this.#record.commands = [...(this.record.commands ?? []), command].slice(-COMMANDS)
   }
 
   /** @param {NonNullable<RunRecord['denied']>[number]} refusal */
   denied(refusal) {
-    ;(this.record.denied ??= []).push(refusal)
+    ;(this.#record.denied ??= []).push(refusal)
   }
 
   /** A full disk must not cost the reply, which is served from memory until a later try succeeds. */
   save() {
     try {
-      this.ledger.save(this.record)
+      this.#store.save(this.record)
       this.saved = true
     } catch {
       this.saved = false
@@ -167,7 +284,7 @@ export class Run {
   /** @param {LogEvent} event */
   #append(event) {
     try {
-      appendFileSync(this.ledger.path(this.id, 'log'), `${toJson({ at: Date.now(), ...event })}\n`, { mode: 0o600 })
+      appendFileSync(this.#store.path(this.id, 'log'), `${toJson({ at: Date.now(), ...event })}\n`, { mode: 0o600 })
     } catch {
       // A full disk leaves a gap in the log; the session's own log is Harness's concern.
     }

@@ -34,17 +34,31 @@ export class Tracker {
   #started = new WeakSet()
   /** @type {WeakMap<Run, Outcome>} */
   #outcomes = new WeakMap()
+  /** The runs whose latest message has not been claimed yet, by the id of that message. @type {Map<string, Run>} */
+  #unclaimed = new Map()
 
   /** @param {Run} run */
   add(run) {
     this.runs.set(run.id, run)
-    this.#inbox.set(run.id, [run])
+    this.reopen(run, run.id)
+  }
+
+  /**
+   * Gives a run another message, and takes back the decision on how it ends.
+   * @param {Run} run
+   * @param {string} messageId
+   */
+  reopen(run, messageId) {
+    this.#outcomes.delete(run)
+    this.#unclaimed.set(messageId, run)
+    this.#inbox.set(messageId, [run])
   }
 
   /** @param {Run} run */
   remove(run) {
     this.runs.delete(run.id)
     this.turn.delete(run)
+    this.#unclaimed.delete(this.#awaited(run) ?? '')
   }
 
   /**
@@ -60,7 +74,7 @@ export class Tracker {
    * @param {string} [workId] The work that sent it.
    */
   inserted(messageId, workId) {
-    const run = this.runs.get(messageId)
+    const run = this.#unclaimed.get(messageId)
     this.#inbox.set(messageId, run ? [run] : workId === undefined ? [] : this.owners(workId))
   }
 
@@ -75,7 +89,18 @@ export class Tracker {
       this.#started.add(run)
       this.turn.add(run)
     }
+    this.#unclaimed.delete(messageId)
     this.#inbox.delete(messageId)
+  }
+
+  /**
+   * Takes the runs that have nothing left but the open turn out of it, as it is about to end well.
+   * @param {(run: Run) => boolean} isWanted
+   */
+  leaveTurn(isWanted) {
+    const leaving = this.owners().filter(run => isWanted(run) && !this.#workOf(run).length && !this.#isNotified(run))
+    for (const run of leaving) this.turn.delete(run)
+    return leaving
   }
 
   /** @param {Outcome} outcome */
@@ -93,6 +118,15 @@ export class Tracker {
     if (!this.work.has(workId)) this.work.set(workId, { ...work, owners: this.owners(parentId) })
   }
 
+  /**
+   * @param {string} workId
+   * @param {string} label
+   */
+  workNamed(workId, label) {
+    const work = this.work.get(workId)
+    if (work) work.label = label
+  }
+
   /** @param {string} workId */
   workEnded(workId) {
     this.work.delete(workId)
@@ -107,9 +141,15 @@ export class Tracker {
     if (!this.#outcomes.has(run)) this.#outcomes.set(run, outcome)
   }
 
-  /** @param {Run} run */
-  hasStarted(run) {
-    return this.#started.has(run)
+  /**
+   * Lets a run's work go on without holding it up.
+   * @param {Run} run
+   * @returns {Work[]} That work.
+   */
+  disown(run) {
+    const work = this.#workOf(run)
+    for (const item of work) item.owners = item.owners.filter(owner => owner !== run)
+    return work
   }
 
   /**
@@ -122,11 +162,28 @@ export class Tracker {
     const outcome = this.#outcomes.get(run)
     if (outcome) return outcome
     if (this.turn.has(run)) return { state: 'running' }
-    if (!this.#started.has(run)) return this.#inbox.has(run.id) ? { state: 'queued', parked: this.idle } : REMOVED
-    const work = [...this.work.values()].filter(({ owners }) => owners.includes(run))
-    const notified = [...this.#inbox.values()].some(owners => owners.includes(run))
-    if (!work.length && !notified) return { state: 'completed' }
+    const awaited = this.#awaited(run)
+    if (awaited && !this.#inbox.has(awaited)) return REMOVED
+    if (!this.#started.has(run)) return { state: 'queued', parked: this.idle }
+    if (awaited && !this.idle) return { state: 'running' }
+    const work = this.#workOf(run)
+    if (!work.length && !this.#isNotified(run)) return { state: 'completed' }
     return { state: 'waiting', parked: this.idle && !work.length, work }
+  }
+
+  /** @param {Run} run */
+  #awaited(run) {
+    return [...this.#unclaimed].find(([, owner]) => owner === run)?.[0]
+  }
+
+  /** @param {Run} run */
+  #isNotified(run) {
+    return [...this.#inbox.values()].some(owners => owners.includes(run))
+  }
+
+  /** @param {Run} run */
+  #workOf(run) {
+    return [...this.work.values()].filter(({ owners }) => owners.includes(run))
   }
 
   /** @param {Run[]} [runs] */

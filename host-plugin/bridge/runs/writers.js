@@ -7,7 +7,7 @@ import { appendFileSync, constants, readFileSync, readdirSync, rmSync } from 'no
 import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
 import { contains } from '../home.js'
-import { RUN_ID } from './ledger.js'
+import { RUN_ID } from './store.js'
 
 /**
  * @param {string} home

@@ -32,6 +32,7 @@ const O_EXLOCK = 0x20
  * @property {string} version
  * @property {number} protocol
  * @property {string} dsh_home
+ * @property {Record<string, string[]>} [methods] Each method, with the names of its parameters.
  * @property {string} [key] What an engine was started with, as a digest.
  * @property {string} [window_socket] `DSH_BATON_SOCKET`, on the window that owns it.
  * @property {string} [secret] Goes with every request to a pipe, which has no folder to keep other accounts out.

@@ -2,7 +2,7 @@
 
 /** @import { Socket } from 'node:net' */
 import { hash, timingSafeEqual } from 'node:crypto'
-import { Refusal, messageOf } from '../errors.js'
+import { Refusal, errorOf, messageOf } from '../errors.js'
 import { toJson } from '../text.js'
 
 const MAX_LINE_BYTES = 32 * 1024 * 1024
@@ -77,7 +77,7 @@ export function serve(socket, dispatch, secret) {
       }
       write({ id, result: await dispatch(request.method, request.params ?? {}, caller) })
     } catch (error) {
-      write({ id, error: { code: error instanceof Refusal ? error.code : 'failed', message: messageOf(error) } })
+      write({ id, error: errorOf(error) })
     }
     answered = true
     unanswered--

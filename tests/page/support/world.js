@@ -10,7 +10,7 @@ import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { FORMAT, Ledger } from '../../../host-plugin/bridge/runs/ledger.js'
+import { FORMAT, RunStore } from '../../../host-plugin/bridge/runs/store.js'
 
 export const support = dirname(fileURLToPath(import.meta.url))
 export const repository = resolve(support, '../../..')
@@ -156,11 +156,11 @@ export class World {
 
   /** Records `count` runs that finished two days ago or earlier. */
   writeRuns(count) {
-    const ledger = new Ledger(join(this.home, '.dsh-baton'))
-    for (const folder of ['runs', 'days']) mkdirSync(join(ledger.home, folder), { recursive: true, mode: 0o700 })
+    const store = new RunStore(join(this.home, '.dsh-baton'))
+    for (const folder of ['runs', 'days']) mkdirSync(join(store.home, folder), { recursive: true, mode: 0o700 })
     for (let index = count - 1; index >= 0; index--) {
       const time = Date.now() - (48 * 60 + index) * 60_000
-      ledger.create({
+      store.create({
         format: FORMAT, run_id: `hrun-${randomUUID()}`, session_id: `session-${randomUUID()}`, state: 'completed',
         backend: 'headless', host: 'gone', cwd: this.project, title: `Old task ${index}`, sender: 'Claude',
         reply: 'Done. '.repeat(500), usage: { input_tokens: 18_000, output_tokens: 900 },

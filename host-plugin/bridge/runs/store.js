@@ -36,7 +36,7 @@ export const isFinal = ({ state }) => ['completed', 'failed', 'cancelled', 'inte
 /** @param {number} time */
 const dayOf = time => new Date(time).toISOString().slice(0, 10)
 
-export class Ledger {
+export class RunStore {
   /** @param {string} home */
   constructor(home) {
     this.home = home

@@ -1,0 +1,17 @@
+/** What a run may have besides its message. Each feature is a file here and a line in the list. */
+
+/** @import { Feature } from './types.js' */
+import { cancelOnLeave } from './cancel-on-leave.js'
+import { deadline } from './deadline.js'
+import { switchModel } from './model.js'
+
+/**
+ * In the order in which their hooks are called. Among stages, one that mends the worker's answer comes before one that
+ * judges it, and one that acts on the result comes last.
+ * @type {Feature[]}
+ */
+export const FEATURES = [
+  switchModel,
+  deadline,
+  cancelOnLeave,
+]

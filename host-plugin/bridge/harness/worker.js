@@ -1,0 +1,32 @@
+/** A session's agent, in the form in which runs use it. */
+
+/** @import { Worker } from '../runs/session.js' */
+/** @import { Agent, Harness } from './types.js' */
+import { stopTree } from './stop.js'
+
+/** @type {WeakMap<Agent, Worker>} */
+const workers = new WeakMap()
+
+/**
+ * The same agent always gives the same worker.
+ * @param {Harness} harness
+ * @param {Agent} agent
+ * @returns {Worker}
+ */
+export function workerOf(harness, agent) {
+  const worker = workers.get(agent) ?? {
+    id: agent.id,
+    isIdle: () => agent.status === 'idle',
+    send({ id, runId, sender, text, content = [], steer }) {
+      // Only a message of kind `user` gets a title, may use skills by name and may set goals.
+      const source = { kind: 'user', rpcId: id, baton: { sender, ...(id !== runId && { run: runId }) } }
+      const message = { id, role: 'user', content: [{ type: 'text', text }, .../** @type {any[]} */ (content)], source }
+      if (steer) agent.steer(message)
+      else agent.followup(message)
+    },
+    withdraw: id => void agent.inbox.remove(id),
+    stop: () => stopTree(harness, agent),
+  }
+  workers.set(agent, worker)
+  return worker
+}

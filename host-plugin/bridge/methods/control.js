@@ -1,0 +1,94 @@
+/** `cancel` and `answer`: acting on a run, in whichever Harness has it. */
+
+/** @import { RunRecord } from '../../types.js' */
+/** @import { Sessions } from '../harness/sessions.js' */
+/** @import { ActiveRuns } from '../runs/active.js' */
+/** @import { AnswerParams } from '../runs/requests.js' */
+/** @import { Run } from '../runs/run.js' */
+/** @import { Outcome } from '../runs/tracker.js' */
+/** @import { Harness } from '../harness/types.js' */
+import { Refusal } from '../errors.js'
+import { queueOf } from '../harness/history.js'
+import { stopTree } from '../harness/stop.js'
+import { answerRequest } from '../runs/requests.js'
+import { isFinal } from '../runs/store.js'
+import { forward, liveCard } from '../socket/cards.js'
+
+/** @type {Outcome} */
+const CANCELLED = { state: 'cancelled' }
+
+export class Control {
+  #given
+
+  /**
+   * @param {{
+   *   harness: Harness, home: string, hostId: string, active: ActiveRuns, sessions: Sessions,
+   *   lifetime: { closed: Promise<void> | undefined },
+   * }} given
+   */
+  constructor(given) {
+    this.#given = given
+  }
+
+  /**
+   * @param {{ run_id?: string, session_id?: string, if_held?: boolean }} params
+   * @param {Outcome} outcome How the named run ends. Others that are stopped with it are simply cancelled.
+   * @returns {Promise<object>}
+   */
+  async cancel({ run_id, session_id, if_held }, outcome = CANCELLED) {
+    const { harness, home, active, sessions, lifetime } = this.#given
+    if (!run_id === !session_id) throw new Refusal('usage', 'give either run_id or session_id')
+    const record = run_id ? await active.view(run_id) : undefined
+    const elsewhere = record && (await this.#otherHost(record))
+    if (elsewhere) return forward(home, elsewhere, 'cancel', { run_id })
+
+    const sessionId = record?.session_id ?? String(session_id)
+    return sessions.inTurn(sessionId, async () => {
+      const agent = await sessions.loaded(sessionId, { mustHold: if_held, mustExist: !record })
+      const session = active.session(sessionId)
+      const run = session?.runs.find(({ id }) => id === run_id)
+      /** @type {Run[]} */
+      let stopped = []
+      if (session && run && !run.hasStarted) {
+        const ended = session.end(run, outcome)
+        session.worker.withdraw(run.id)
+        stopped = [run]
+        await ended
+      } else if (agent && (run || !run_id)) {
+        if (session) stopped = await session.cancel(each => (each === run ? outcome : CANCELLED))
+        else await stopTree(harness, agent)
+        await session?.settled
+      } else if (run_id) {
+        await active.run(run_id)?.final
+      }
+      await lifetime.closed
+      return {
+        run_id,
+        session_id: sessionId,
+        state: run_id && (await active.view(run_id)).state,
+        cancelled: stopped.filter(({ record }) => record.state !== 'completed').map(({ id }) => id),
+        queued: agent ? queueOf(agent) : [],
+      }
+    })
+  }
+
+  /** @param {AnswerParams} params */
+  async answer(params) {
+    const { home, active } = this.#given
+    const elsewhere = await this.#otherHost(await active.view(params.run_id))
+    if (elsewhere) return forward(home, elsewhere, 'answer', params)
+    answerRequest(active.run(params.run_id)?.request, params)
+    // The review that the answer caused comes first.
+    await Promise.resolve()
+    return active.view(params.run_id)
+  }
+
+  /**
+   * The other Harness that is still tracking this run, if there is one.
+   * @param {RunRecord} record
+   */
+  async #otherHost(record) {
+    const { home, hostId } = this.#given
+    return isFinal(record) || record.host === hostId ? undefined : liveCard(home, record.host)
+  }
+}

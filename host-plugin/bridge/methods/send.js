@@ -1,0 +1,217 @@
+/** `send`: checks a message, finds or starts its session, and hands the message over as a new run. */
+
+/** @import { RunRecord } from '../../types.js' */
+/** @import { Join } from '../features/types.js' */
+/** @import { Sessions } from '../harness/sessions.js' */
+/** @import { Agent, Harness, Selection } from '../harness/types.js' */
+/** @import { Workspaces } from '../harness/workspaces.js' */
+/** @import { ActiveRuns } from '../runs/active.js' */
+/** @import { SendOptions } from '../runs/options.js' */
+/** @import { RunStore } from '../runs/store.js' */
+/** @import { Outcome } from '../runs/tracker.js' */
+/** @import { Caller } from '../socket/connection.js' */
+/** @import { Control } from './control.js' */
+import { randomBytes } from 'node:crypto'
+import { Refusal, closing, messageOf } from '../errors.js'
+import { FEATURES } from '../features/index.js'
+import { chooseModel, modelOf } from '../harness/models.js'
+import { checkPreset, choosePermission, permissionOf, setPermission } from '../harness/policies.js'
+import { loadCompare } from '../harness/services.js'
+import { folderOf } from '../harness/sessions.js'
+import { workerOf } from '../harness/worker.js'
+import { workFolder } from '../home.js'
+import { Evidence } from '../runs/evidence.js'
+import { Run } from '../runs/run.js'
+import { FORMAT, RUN_ID } from '../runs/store.js'
+import { clip } from '../text.js'
+
+const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
+const MAX_UNFINISHED = 256
+
+/** @typedef {{ options: SendOptions, runId: string, caller: Caller }} Incoming */
+
+/** @typedef {{ model?: Selection, permission?: string, joins: Join[] }} Plan What a send changes and brings along. */
+
+export class Sender {
+  /** Sends that have been accepted and have no run yet, by run id. @type {Map<string, Promise<Run>>} */
+  #arriving = new Map()
+  #given
+
+  /**
+   * @param {{
+   *   harness: Harness, home: string, hostId: string, isEngine: boolean, store: RunStore, active: ActiveRuns,
+   *   sessions: Sessions, workspaces: Workspaces, control: Control, lifetime: { open: boolean },
+   *   warn: (error: unknown) => void,
+   * }} given
+   */
+  constructor(given) {
+    this.#given = given
+  }
+
+  /**
+   * @param {SendOptions} options
+   * @param {Caller} caller
+   */
+  async send(options, caller) {
+    const { active, store } = this.#given
+    const runId = options.run_id ?? `hrun-${randomBytes(10).toString('hex')}`
+    check(options, runId)
+    await this.#arriving.get(runId)?.catch(() => {})
+    if (store.has(runId)) return active.view(runId)
+    if (new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()]).size >= MAX_UNFINISHED) {
+      throw new Refusal(
+        'too_many_runs',
+        `this Harness has ${MAX_UNFINISHED} unfinished runs; wait for some, or cancel them`,
+      )
+    }
+    const incoming = { options, runId, caller }
+    const arrival = options.session_id ? this.#continueSession(incoming) : this.#startSession(incoming)
+    this.#arriving.set(runId, arrival)
+    const run = await arrival.finally(() => this.#arriving.delete(runId))
+    return run.view()
+  }
+
+  /**
+   * Every refusal comes before the session exists, so that none leaves a blank one behind.
+   * @param {Incoming} incoming
+   */
+  async #startSession(incoming) {
+    const { home, sessions, workspaces } = this.#given
+    const { options } = incoming
+    const cwd = workFolder(home, options.cwd ?? workspaces.find(options).path)
+    const plan = await this.#plan(incoming, cwd)
+    return sessions.withNew(cwd, options.preset, async agent => {
+      // Or a crash could leave a record that names a session which was never stored.
+      await sessions.flush(agent)
+      return this.#accept(incoming, plan, agent)
+    })
+  }
+
+  /** @param {Incoming} incoming */
+  #continueSession(incoming) {
+    const { home, sessions, workspaces } = this.#given
+    const sessionId = String(incoming.options.session_id)
+    return sessions.withExisting(sessionId, incoming.options.if_held, async agent => {
+      if (workspaces.isArchived(sessionId)) {
+        throw new Refusal('archived', `${sessionId} is archived; restore it in Harness, or start a new session`)
+      }
+      const cwd = folderOf(agent)
+      workFolder(home, cwd)
+      return this.#accept(incoming, await this.#plan(incoming, cwd, agent), agent)
+    })
+  }
+
+  /**
+   * Refuses what cannot be done, and changes nothing.
+   * @param {Incoming} incoming
+   * @param {string} cwd
+   * @param {Agent} [agent] None for a session that does not exist yet.
+   * @returns {Promise<Plan>}
+   */
+  async #plan(incoming, cwd, agent) {
+    const { harness, home, isEngine, store, active, control, warn } = this.#given
+    const { options, runId } = incoming
+    await checkPreset(harness, options.preset, agent)
+    const model = await chooseModel(harness, { ...options, account: isEngine ? options.account : undefined }, agent)
+    const hasRuns = Boolean(options.session_id && active.session(options.session_id)?.runs.length)
+    const permission = choosePermission(harness, options, agent, hasRuns)
+    /** @param {Outcome} outcome */
+    const stop = outcome => {
+      if (active.run(runId)) control.cancel({ run_id: runId }, outcome).catch(warn)
+    }
+    const joins = []
+    for (const feature of FEATURES) {
+      const join = await feature({ ...incoming, cwd, agent, model, harness, home, store, isEngine, warn, stop })
+      if (join) joins.push(join)
+    }
+    return { model, permission, joins }
+  }
+
+  /**
+   * @param {Incoming} incoming
+   * @param {Plan} plan
+   * @param {Agent} agent
+   */
+  async #accept(incoming, plan, agent) {
+    const { harness, active, sessions, lifetime, warn } = this.#given
+    const { options, runId } = incoming
+    if (!lifetime.open) throw closing()
+    const run = this.#createRun(options, this.#firstRecord(incoming, plan, agent))
+    active.add(workerOf(harness, agent), run, () => {
+      if (plan.permission) setPermission(harness, agent, plan.permission)
+      if (options.title?.trim()) sessions.setTitle(agent, options.title)
+      for (const join of plan.joins) run.use(join(run, agent) ?? {})
+      const { message: text, mode } = options
+      return { id: runId, runId, sender: run.record.sender, text, content: run.content, steer: mode === 'steer' }
+    })
+    // The run is under way whether or not this succeeds, and a Harness that cannot write will fail its turn.
+    await sessions.flush(agent).catch(warn)
+    return run
+  }
+
+  /**
+   * @param {Incoming} incoming
+   * @param {Plan} plan
+   * @param {Agent} agent
+   * @returns {RunRecord}
+   */
+  #firstRecord({ options, runId }, { model, permission }, agent) {
+    const { harness, hostId, isEngine, sessions } = this.#given
+    const now = Date.now()
+    return {
+      format: FORMAT,
+      run_id: runId,
+      session_id: agent.id,
+      state: 'queued',
+      backend: isEngine ? 'headless' : 'host',
+      host: hostId,
+      cwd: folderOf(agent),
+      title: sessions.titleOf(agent),
+      sender: clip(options.sender?.trim() || 'another program', 60),
+      model: (model ?? modelOf(harness, agent)).model,
+      permission: permission ?? permissionOf(harness, agent),
+      sent_at: now,
+      active_at: now,
+    }
+  }
+
+  /**
+   * @param {SendOptions} options
+   * @param {RunRecord} record
+   */
+  #createRun({ binary, attended, jobs_s = 1800 }, record) {
+    const { harness, home, isEngine, store, warn } = this.#given
+    try {
+      store.create(record)
+    } catch (error) {
+      throw new Refusal(
+        'failed',
+        `cannot record the run in ${home}, so nothing was sent: ${messageOf(error)}; make room there`,
+      )
+    }
+    const { run_id: runId, cwd } = record
+    const patchFile = store.path(runId, 'patch')
+    const evidence = new Evidence({ home, runId, cwd, patchFile, binary, loadCompare: () => loadCompare(harness) })
+    return new Run(record, { store, evidence, warn, attended: !isEngine || attended === true, jobsMs: jobs_s * 1000 })
+  }
+}
+
+/**
+ * @param {SendOptions} options
+ * @param {string} runId
+ */
+function check({ message, session_id, cwd, workspace_id, mode = 'followup' }, runId) {
+  if (!message.trim()) throw new Refusal('usage', 'the message is blank; say what Harness should do')
+  if (Buffer.byteLength(message) > MAX_MESSAGE_BYTES) {
+    throw new Refusal(
+      'too_large',
+      'the message is larger than 4 MiB; put it in a file, and name the file in the message',
+    )
+  }
+  if ([session_id, cwd, workspace_id].filter(Boolean).length !== 1) {
+    throw new Refusal('usage', 'give exactly one of session_id, cwd and workspace_id')
+  }
+  if (mode !== 'followup' && mode !== 'steer')
+    throw new Refusal('usage', `there is no mode ${mode}; use followup or steer`)
+  if (!RUN_ID.test(runId)) throw new Refusal('usage', 'give run_id as hrun- and up to 64 small letters and digits')
+}

@@ -1,0 +1,51 @@
+/** What a send may say. `tsc` holds the list to the type, so an option that is missing from either is an error. */
+
+/** @import { ParamsOf } from '../socket/params.js' */
+
+/**
+ * @typedef {object} SendOptions
+ * @property {string} message
+ * @property {string} [session_id]
+ * @property {string} [cwd]
+ * @property {string} [workspace_id]
+ * @property {string} [mode]
+ * @property {string} [title]
+ * @property {string} [model]
+ * @property {string} [effort]
+ * @property {string} [preset]
+ * @property {string} [permission]
+ * @property {number} [deadline_s]
+ * @property {string} [run_id] The sender's choice, which makes a repeated send harmless.
+ * @property {string} [sender]
+ * @property {boolean} [attended] Whether somebody will see a request that an engine's run makes.
+ * @property {boolean} [tether] Cancel the run if this connection closes first.
+ * @property {string} [max_permission]
+ * @property {number} [jobs_s]
+ * @property {boolean} [account]
+ * @property {string} [binary]
+ * @property {boolean} [if_held] Refuse unless this Harness already has the session.
+ */
+
+/** @type {ParamsOf<SendOptions>} */
+export const SEND_OPTIONS = {
+  message: 'string!',
+  session_id: 'string',
+  cwd: 'string',
+  workspace_id: 'string',
+  mode: 'string',
+  title: 'string',
+  model: 'string',
+  effort: 'string',
+  preset: 'string',
+  permission: 'string',
+  deadline_s: 'number',
+  run_id: 'string',
+  sender: 'string',
+  attended: 'boolean',
+  tether: 'boolean',
+  max_permission: 'string',
+  jobs_s: 'number',
+  account: 'boolean',
+  binary: 'string',
+  if_held: 'boolean',
+}
