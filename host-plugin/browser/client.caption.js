@@ -10,7 +10,7 @@
  */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.caption.js', factory: use => ({
-  mount(ctx, locale) {
+  mount(ctx, locale, guard) {
     const h = use('react').createElement
     const kind = 'dsh-baton-sender'
     const slot = 'conversation.chat.node'
@@ -32,28 +32,33 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.caption.js',
     const View = ({ node, t }) => h('div', { style }, t('caption', { sender: node.data.sender }))
 
     ctx.slots.inject(slot, () => ctx.slots.register({ name: slot, key: kind, locale }, View))
+
+    /** @param {SessionEvent} event */
+    const match = event => senderOf(event) ? { id: event.data.id, role: 'start' } : null
+    /** @type {(context: unknown, match: { event: SessionEvent }) => Partial<Caption>} */
+    const start = (_, { event }) => ({ seq: event.seq, sender: senderOf(event) })
+    /** @type {(match: Match) => Partial<Caption> | undefined} */
+    const update = match => match.state
+    /** @param {Match} match */
+    const buildViewNode = ({ key, id, state, start }) => !state?.sender ? null : {
+      key,
+      id,
+      kind,
+      target: 'chat',
+      visibility: 'visible',
+      // With the user's own input, it stays in view when a finished turn folds.
+      groupTree: 'input',
+      anchorSeq: state.seq - 0.1,
+      location: start.location,
+      data: state,
+    }
     ctx.uiConversation.events.register({
       kind,
       target: 'chat',
-      /** @param {SessionEvent} event */
-      match: event => senderOf(event) ? { id: event.data.id, role: 'start' } : null,
-      /** @type {(context: unknown, match: { event: SessionEvent }) => object} */
-      start: (_, { event }) => ({ seq: event.seq, sender: senderOf(event) }),
-      /** @param {Match} match */
-      update: match => match.state,
-      /** @param {Match} match */
-      buildViewNode: ({ key, id, state, start }) => !state ? null : {
-        key,
-        id,
-        kind,
-        target: 'chat',
-        visibility: 'visible',
-        // With the user's own input, it stays in view when a finished turn folds.
-        groupTree: 'input',
-        anchorSeq: state.seq - 0.1,
-        location: start.location,
-        data: state,
-      },
+      match: guard(match, null),
+      start: guard(start, {}),
+      update: guard(update, {}),
+      buildViewNode: guard(buildViewNode, null),
     })
   },
 }) })

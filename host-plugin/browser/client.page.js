@@ -3,7 +3,7 @@
 /** @import { Kit, SectionProps } from './types.js' */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.page.js', factory: use => ({
-  async mount(ctx, locale) {
+  async mount(ctx, locale, guard) {
     const TABS = ['mcp', 'skills', 'hooks', 'instructions', 'runs']
     const React = use('react')
     const t = ctx.locale.bind(locale)
@@ -62,8 +62,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.page.js', fa
       const sessionId = useSessions(({ byId }) => Object.keys(byId).find(id => byId[id].retainedBy.mainView))
       /** @param {string} id */
       function openSession(id) {
-        ctx.get('uiWorkspace')?.openSession(id)
+        // First: on the Plugins page it goes back, which would leave the session again.
         close()
+        ctx.get('uiWorkspace')?.openSession(id)
       }
       const tab = TABS[active]
       return h('section', { className: 'baton' },
@@ -76,7 +77,8 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.page.js', fa
           h(Boundary, { key: `${tab} ${sessionId}` }, h(views[active], { sessionId, openSession }))))
     }
 
-    const section = { name: 'settings.section', id: 'dsh-baton', order: 60, label: () => t('title'), locale }
+    const label = guard(() => t('title'), 'Harness')
+    const section = { name: 'settings.section', id: 'dsh-baton', order: 60, label, locale }
     ctx.slots.inject(section.name, () =>
       ctx.slots.register(section, (/** @type {SectionProps} */ props) => h(Boundary, null, h(Page, props))))
   },

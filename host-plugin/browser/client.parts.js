@@ -4,7 +4,7 @@
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', factory: use => ({
   create(t) {
-    const { createElement: h, Fragment, useState } = use('react')
+    const { createElement: h, Fragment, useEffect, useRef, useState } = use('react')
 
     /** @type {Controls} Harness does not promise to keep its controls, so each has a plain stand-in. */
     const native = {
@@ -27,16 +27,23 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
       onClick,
     }, label)
 
+    // It moves only once the host has done the work, which may have to wait its turn.
     /** @type {Parts['Toggle']} */
-    function Toggle({ checked, label, action, change }) {
-      const [wanted, setWanted] = useState(/** @type {boolean | undefined} */ (undefined))
-      /** @param {boolean} on */
-      const onChange = on => action.run(() => {
-        setWanted(on)
-        return change(on).finally(() => setWanted(undefined))
-      })
-      return h('span', { className: 'baton-toggle', 'aria-busy': wanted !== undefined },
-        h(native.Switch, { checked: wanted ?? checked, label, onChange }))
+    const Toggle = ({ checked, label, action, change }) =>
+      h('span', { className: 'baton-toggle', 'aria-busy': action.busy },
+        action.busy && h('span', { className: 'baton-note' }, t('switching')),
+        h(native.Switch, { checked, label, onChange: on => action.run(() => change(on)) }))
+
+    /** @type {Parts['Masked']} */
+    function Masked({ text, name, action, reveal }) {
+      const [written, show] = useState(/** @type {string | undefined} */ (undefined))
+      useEffect(() => show(undefined), [text])
+      const label = t(written === undefined ? 'reveal' : 'conceal')
+      const onClick = () => action.run(async () => show(written === undefined ? (await reveal()).text : undefined))
+      return h('p', null,
+        h('code', { className: 'baton-code' }, written ?? text),
+        text.includes('•••') &&
+          h('button', { type: 'button', className: 'baton-link', 'aria-label': `${label} ${name}`, onClick }, label))
     }
 
     /** @type {Parts['Search']} */
@@ -50,19 +57,29 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
         onChange: (/** @type {{ target: HTMLInputElement }} */ event) => onChange(event.target.value),
       }))
 
-    /** @type {Parts['Alert']} */
-    const Alert = ({ problem }) =>
-      problem && h('p', { className: 'baton-alert', role: 'alert' }, t(`error.${problem.code}`, problem.detail))
+    /** @type {Parts['wording']} */
+    const wording = problem => t(`error.${problem.code}`, problem.detail)
 
+    /** @type {Parts['Alert']} */
+    const Alert = ({ problem }) => problem && h('p', { className: 'baton-alert', role: 'alert' }, wording(problem))
+
+    /** @type {Parts['Refused']} */
+    function Refused({ problem }) {
+      const box = useRef(/** @type {HTMLElement | null} */ (null))
+      useEffect(() => void box.current?.scrollIntoView({ block: 'nearest' }), [problem])
+      return problem && h('div', { ref: box, className: 'baton-refused' }, h(Alert, { problem }))
+    }
+
+    // The tags have a parent of their own, or a change in their number would remake the controls and drop the focus.
     /** @type {Parts['Row']} */
     const Row = ({ title, tags = [], controls = [], name, dim, problem, children }) =>
       h('li', { className: 'baton-row', 'aria-label': name, 'data-dim': dim || undefined },
         h('div', { className: 'baton-head' },
           h('span', { className: 'baton-title', title: name }, title),
-          ...tags,
+          h(Fragment, null, ...tags),
           h('span', { className: 'baton-controls' }, ...controls)),
         children,
-        h(Alert, { problem }))
+        h(Refused, { problem }))
 
     /** @type {Parts['More']} */
     function More({ summary, children }) {
@@ -98,7 +115,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
       h,
       Alert,
       Button,
+      Masked,
       More,
+      Refused,
       Row,
       Search,
       Tag: props => h(native.Tag, { ...props, tone: props.tone ?? 'neutral' }),
@@ -106,6 +125,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
       loaded,
       note,
       number,
+      wording,
       empty: text => h('p', { className: 'baton-empty' }, text),
       count: (key, n) => t(n === 1 ? `${key}.one` : key, { n: number(n) }),
     }

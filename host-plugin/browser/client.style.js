@@ -14,14 +14,14 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.style.js', f
 .baton h2 { font-size: 18px; font-weight: 600 }
 .baton h3 { font-size: 14px; font-weight: 400; line-height: 22px; overflow-wrap: anywhere }
 .baton :is(code, pre, textarea) { font: 12px/18px var(--ds-font-family-code); overflow-wrap: anywhere }
-.baton :is([role=tab], summary, pre):focus-visible {
+.baton :is([role=tab], summary, pre, .baton-link):focus-visible {
   outline: var(--dsw-focus-ring-width) solid var(--baton-focus); outline-offset: 2px; border-radius: 2px;
 }
 .baton [aria-busy=true], .baton [aria-busy=true] * { cursor: progress }
 .baton-intro, .baton-empty { color: var(--dsw-alias-label-tertiary); font-size: 13px; overflow-wrap: anywhere }
 .baton-empty { line-height: 20px }
 
-.baton-tabs { display: flex; gap: 22px; margin-top: 2px; border-bottom: var(--baton-hairline) }
+.baton-tabs { display: flex; flex-wrap: wrap; gap: 0 22px; margin-top: 2px; border-bottom: var(--baton-hairline) }
 .baton-tabs button {
   position: relative; padding: 7px 1px 9px; border: 0; background: none; cursor: pointer; white-space: nowrap;
   color: var(--dsw-alias-label-tertiary); font: inherit; font-size: 13px; line-height: 20px;
@@ -45,11 +45,17 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.style.js', f
 .baton-table > li { padding-block: 8px }
 .baton-table > li + li { border-top: var(--baton-hairline) }
 .baton-head, .baton-line, .baton-controls { display: flex; align-items: center; gap: 8px; min-width: 0 }
-.baton-head { min-height: 28px }
-.baton-line > :last-child { flex: none; margin-inline-start: auto }
-.baton-controls { flex: none; gap: 10px; margin-inline-start: auto }
-.baton-toggle { display: flex }
-.baton-title { overflow: hidden; font-size: 14px; font-weight: 500; text-overflow: ellipsis; white-space: nowrap }
+.baton-head { flex-wrap: wrap; row-gap: 4px; min-height: 28px }
+.baton-line { flex-wrap: wrap; row-gap: 2px }
+.baton-line > :last-child { margin-inline-start: auto }
+.baton-controls { flex-wrap: wrap; justify-content: flex-end; gap: 4px 10px; margin-inline-start: auto }
+.baton-toggle { display: flex; align-items: center; gap: 8px }
+.baton-link {
+  padding: 0; border: 0; background: none; cursor: pointer;
+  color: var(--dsw-alias-state-business-primary); font: inherit; font-size: 12px;
+}
+code + .baton-link { margin-inline-start: 8px }
+.baton-title { min-width: 0; font-size: 14px; font-weight: 500; overflow-wrap: anywhere }
 .baton-table .baton-title { font-size: 13px }
 .baton-row[data-dim] :is(.baton-title, .baton-code, .baton-description) { color: var(--dsw-alias-label-tertiary) }
 .baton-group { gap: 2px }
@@ -91,7 +97,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.style.js', f
   background: color-mix(in srgb, var(--dsw-alias-state-warn-primary) 10%, transparent);
 }
 .baton-request b { display: block; color: var(--dsw-alias-label-primary); font-weight: 500 }
-.baton-row > :is(.baton-alert, .baton-request, .baton-editor) { margin-top: 6px }
+.baton-row > :is(.baton-alert, .baton-refused, .baton-request, .baton-editor) { margin-top: 6px }
 .baton pre {
   max-height: 320px; overflow: auto;
   background: var(--dsw-alias-bg-module-platform); color: var(--dsw-alias-label-secondary);

@@ -11,8 +11,29 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-instruct
     }
 
     /** @typedef {{ text: string, version: string }} Draft */
-    /** @type {Map<string, Draft>} By path. Closing Settings, as Escape does, must not lose what was typed. */
+    /** @type {Map<string, Draft | undefined>} By path. Closing Settings, as Escape does, must not lose what was typed. */
     const drafts = new Map()
+    const STORED = 'dsh-baton.draft.'
+
+    /**
+     * @param {string} path
+     * @returns {Draft | undefined}
+     */
+    const draftOf = path => drafts.get(path) ?? JSON.parse(localStorage.getItem(STORED + path) ?? 'null') ?? undefined
+
+    /**
+     * @param {string} path
+     * @param {Draft} [draft]
+     */
+    function store(path, draft) {
+      drafts.set(path, draft)
+      localStorage.removeItem(STORED + path)
+      try {
+        if (draft) localStorage.setItem(STORED + path, JSON.stringify(draft))
+      } catch {
+        // With the browser's storage full, the draft lasts only until a reload.
+      }
+    }
 
     /** @param {number} n */
     const size = n => t('instructions.bytes', { n: number(n) })
@@ -21,17 +42,17 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-instruct
     function FileRow({ file, sessionId, reload }) {
       const { path, label, fate, bytes, kept, original } = file
       const action = useAction()
-      const [draft, show] = React.useState(drafts.get(path))
+      const [draft, show] = React.useState(() => draftOf(path))
       const [onDisk, setOnDisk] = React.useState(/** @type {Draft | undefined} */ (undefined))
       const controls = React.useRef(/** @type {HTMLElement | null} */ (null))
 
       /** @param {Draft} next */
       function keep(next) {
-        drafts.set(path, next)
+        store(path, next)
         show(next)
       }
       function close() {
-        drafts.delete(path)
+        store(path, undefined)
         show(undefined)
         setOnDisk(undefined)
         controls.current?.querySelector('button')?.focus()
@@ -39,9 +60,10 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-instruct
       const read = () => call('instructions/read', { sessionId, path })
       const open = () => action.run(async () => show(await read()))
       const cancel = () => action.run(async () => close())
-      const save = () => draft && action.run(async () => {
+      /** @param {Draft} [over] The text on disk that the user has seen. */
+      const save = (over = draft) => draft && over && action.run(async () => {
         try {
-          await call('instructions/save', { sessionId, path, ...draft, version: (onDisk ?? draft).version })
+          await call('instructions/save', { sessionId, path, ...draft, version: over.version })
         } catch (problem) {
           // Once the newer text has been shown, the user may choose to replace it.
           if (Object(problem).code === 'changed') setOnDisk(await read())
@@ -54,7 +76,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-instruct
       function onKeyDown(event) {
         if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return
         event.preventDefault()
-        if (!onDisk) save()
+        save()
       }
 
       const verb = draft ? 'cancel' : fate === 'missing' ? 'instructions.create' : 'instructions.edit'
@@ -75,29 +97,27 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-instruct
         h('textarea', {
           value: draft.text,
           'aria-label': label,
-          autoFocus: !drafts.has(path),
+          autoFocus: !draftOf(path),
           spellCheck: false,
           readOnly: action.busy,
           onKeyDown,
           /** @param {{ target: HTMLTextAreaElement }} event */
           onChange: event => keep({ ...draft, text: event.target.value }),
         }),
+        // Save never turns into Replace, or a second Enter would overwrite text that nobody has read.
+        h(Button, { label: t('instructions.save'), primary: true, busy: action.busy, onClick: () => save() }),
         onDisk && note(t('instructions.on-disk')),
         onDisk && h('pre', { tabIndex: 0 }, onDisk.text),
-        h(Button, {
-          label: t(onDisk ? 'instructions.overwrite' : 'instructions.save'),
-          primary: true,
-          busy: action.busy,
-          onClick: save,
-        })))
+        onDisk && h(Button, { label: t('instructions.overwrite'), busy: action.busy, onClick: () => save(onDisk) })))
     }
 
     /** @param {{ chain: Chain }} props */
-    function Budget({ chain: { used, budget, files } }) {
+    function Budget({ chain: { used, budget, split, files } }) {
       const over = files.some(({ fate }) => fate === 'truncated' || fate === 'omitted')
       const amount = `${number(used)} / ${size(budget)}`
       return h('div', { className: 'baton-budget' },
-        h('div', { className: 'baton-line' }, h('h3', null, t('instructions.budget')), note(amount)),
+        h('div', { className: 'baton-line' }, h('h3', null, t('instructions.budget')),
+          note(split && t('instructions.split'), amount)),
         h('div', {
           role: 'meter',
           'aria-label': t('instructions.budget'),

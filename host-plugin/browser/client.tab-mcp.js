@@ -4,10 +4,13 @@
 /** @import { Tone } from './types.js' */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-mcp.js', factory: () => ({
-  create({ React, h, t, call, count, empty, loaded, note, useAction, useQuery, ...parts }) {
-    const { Alert, Button, More, Row, Tag, Toggle } = parts
+  create({ React, h, t, call, count, empty, loaded, note, useAction, useQuery, wording, ...parts }) {
+    const { Alert, Button, Masked, More, Row, Tag, Toggle } = parts
     /** @type {Partial<Record<Server['status'], Tone>>} */
-    const TONES = { connected: 'success', starting: 'info', retrying: 'warning', failed: 'danger' }
+    const TONES = {
+      connected: 'success', starting: 'info', retrying: 'warning', waiting: 'warning', unreachable: 'danger',
+      failed: 'danger',
+    }
 
     /** @param {{ tools: string[], summary: string }} props */
     const Tools = ({ tools, summary }) => tools.length === 0 ? note(summary) : h(More, { summary },
@@ -18,6 +21,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-mcp.js',
       const { id, name, status, keys, tools, locked } = server
       const switching = useAction()
       const probing = useAction()
+      const revealing = useAction()
       const [handshake, setHandshake] = React.useState(/** @type {Handshake | undefined} */ (undefined))
       const probe = () => probing.run(async () => {
         setHandshake(undefined)
@@ -25,25 +29,26 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-mcp.js',
       })
       /** @param {boolean} enabled */
       const change = enabled => call('mcp/switch', { id, enabled }).finally(reload)
+      const isRepeated = probing.problem && server.problem && wording(probing.problem) === wording(server.problem)
 
       return h(Row, {
         name,
         title: name,
         dim: !server.enabled,
-        problem: switching.problem,
+        problem: switching.problem ?? revealing.problem,
         tags: [h(Tag, { tone: TONES[status] }, t(`mcp.${status}`))],
         controls: [
           h(Button, { label: t(probing.busy ? 'mcp.probing' : 'mcp.probe'), name, busy: probing.busy, onClick: probe }),
           !locked && h(Toggle, { label: name, checked: server.enabled, action: switching, change }),
         ],
       },
-      h('code', { className: 'baton-code' }, server.target),
+      h(Masked, { text: server.target, name, action: revealing, reveal: () => call('mcp/reveal', { id }) }),
       note(
         server.transport,
         keys.length > 0 && t(server.transport === 'stdio' ? 'mcp.env' : 'mcp.headers', { keys: keys.join(', ') }),
         locked && t(`mcp.locked.${locked}`, { preset: server.preset ?? '' })),
       tools.length > 0 && h(Tools, { tools, summary: count('mcp.tools', tools.length) }),
-      server.error && h('p', { className: 'baton-alert' }, server.error),
+      server.problem && !isRepeated && h('p', { className: 'baton-alert' }, wording(server.problem)),
       h('div', { role: 'status' }, handshake && h(Tools, {
         tools: handshake.tools,
         summary: t('mcp.answered', {

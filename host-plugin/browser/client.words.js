@@ -4,7 +4,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
   /** @type {Record<string, [string, string]>} */
   const words = {
     language: ['en', 'zh-CN'],
-    caption: ['Sent by {sender} from another chat', '由 {sender} 从另一个对话发送'],
+    caption: ['Sent by {sender}', '由 {sender} 发送'],
     title: ['Harness', 'Harness'],
     intro: [
       'See and change what an agent will get, and what was delegated.',
@@ -13,6 +13,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
     loading: ['Loading', '加载中'],
     retry: ['Retry', '重试'],
     cancel: ['Cancel', '取消'],
+    switching: ['Switching…', '切换中…'],
+    reveal: ['Reveal', '显示原文'],
+    conceal: ['Mask', '隐藏'],
     'no-session': [
       'Open a session first: this tab depends on its folder and preset.',
       '请先打开一个会话：此页内容取决于会话的文件夹和预设。',
@@ -27,6 +30,8 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
     'mcp.starting': ['Starting', '启动中'],
     'mcp.connected': ['Connected', '已连接'],
     'mcp.retrying': ['Retrying', '重试中'],
+    'mcp.unreachable': ['Not answering', '无响应'],
+    'mcp.waiting': ['Needs a sign-in or key', '需要登录或凭据'],
     'mcp.failed': ['Failed', '失败'],
     'mcp.unknown': ['Unknown', '未知'],
     'mcp.env': ['Environment: {keys}', '环境变量：{keys}'],
@@ -37,6 +42,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
     'mcp.probing': ['Probing…', '探测中…'],
     'mcp.answered': ['{server} answered in {ms} ms with {tools}', '{server} 在 {ms} 毫秒内响应，提供 {tools}'],
     'mcp.locked.preset': ['No switch: it is part of the preset “{preset}”', '无开关：它属于预设“{preset}”'],
+    'mcp.locked.plugin': ['No switch: a plugin provides it', '无开关：它由插件提供'],
     'mcp.locked.overlay': [
       'No switch: it is set by --patch or the home patch file',
       '无开关：它由 --patch 或主目录的补丁文件设定',
@@ -71,6 +77,12 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
       'A switch edits this file, so it also affects any other program that reads it.',
       '开关会修改此文件，因此也会影响读取它的其他程序。',
     ],
+    'hooks.stale': ['Changed since loaded', '加载后已修改'],
+    'hooks.stale.note': [
+      'The bridge still runs the hooks that this file had when it started.',
+      '桥接插件仍在运行其启动时此文件中的钩子。',
+    ],
+    'hooks.reload': ['Reload', '重新加载'],
     'hooks.stalled': ['Bridge not running', '桥接未运行'],
     'hooks.stalled.note': [
       'Its bridge is mounted but has not started, so Harness runs none of these.',
@@ -101,6 +113,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
       '{folder} 中的新会话在预设“{preset}”下获得的指令，范围由大到小。',
     ],
     'instructions.budget': ['Budget', '预算'],
+    'instructions.split': ['Half for the home files, half for the project', '主目录文件和项目各占一半'],
     'instructions.bytes': ['{n} B', '{n} 字节'],
     'instructions.preview': ['The exact text', '完整注入文本'],
     'instructions.nothing': ['Nothing will be injected.', '不会注入任何内容。'],
@@ -178,6 +191,16 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
     'error.gone': ['“{name}” is no longer there.', '“{name}”已不存在。'],
     'error.locked': ['“{name}” cannot be switched from here. Edit its file.', '无法在此切换“{name}”。请编辑其文件。'],
     'error.restart-required': ['Saved. Restart Harness for it to take effect.', '已保存。重启 Harness 后生效。'],
+    'error.server': ['{cause}', '{cause}'],
+    'error.bad-config': ['Correct its row: {cause}', '请更正其条目：{cause}'],
+    'error.bad-expression': [
+      'A !!js expression in its row throws {name}. Correct the row.',
+      '其条目中的 !!js 表达式抛出 {name}。请更正该条目。',
+    ],
+    'error.left-off': [
+      'The server did not answer within a minute, so it was left off. Check its command or address.',
+      '服务器在一分钟内没有响应，因此仍保持关闭。请检查其命令或地址。',
+    ],
     'error.probe': ['The probe failed: {cause}', '探测失败：{cause}'],
     'error.probe-timeout': [
       'The server did not finish a handshake in time. Check its command or address.',
@@ -201,6 +224,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
       '{path} does not exist. Create it, or correct the bridge’s configPath.',
       '{path} 不存在。请创建它，或更正桥接插件的 configPath。',
     ],
+    'error.no-folder': ['The folder {path} no longer exists.', '文件夹 {path} 已不存在。'],
     'error.not-candidate': ['{path} is not one of this session’s instruction files.', '{path} 不是此会话的指令文件。'],
     'error.outside': [
       '{path} leads to {target}, outside the project and the instruction homes. Use another editor.',

@@ -58,16 +58,24 @@
  * @property {Controls['Tag']} Tag
  * @property {Component<{ checked: boolean, label: string, action: Action,
  *   change(on: boolean): Promise<unknown> }>} Toggle
+ * @property {Component<{ text: string, name: string, action: Action, reveal(): Promise<{ text: string }> }>} Masked
  * @property {Component<{ value: string, label: string, onChange(value: string): void }>} Search
  * @property {Component<{ title: Child, tags?: Child[], controls?: Child[], name: string, dim?: boolean,
  *   problem?: Problem, children?: Child }>} Row
  * @property {Component<{ summary: string, children?: Child }>} More
  * @property {Component<{ problem?: Problem }>} Alert
+ * @property {Component<{ problem?: Problem }>} Refused An action's failure, which scrolls into view.
  * @property {(...facts: Child[]) => Child} note A line of small print.
  * @property {(text: string) => Child} empty
  * @property {<T>(query: Query<T>, render: (data: T) => Child) => Child} loaded Or else the loading or error state.
+ * @property {(problem: Problem) => string} wording
  * @property {(key: string, n: number) => string} count
  * @property {(value: number, options?: Intl.NumberFormatOptions) => string} number
+ */
+
+/**
+ * @typedef {<Args extends unknown[], T>(callback: (...args: Args) => T, fallback: T) => (...args: Args) => T} Guard
+ *   Gives `fallback` in place of an exception.
  */
 
 /** @typedef {Data & Parts & { React: React, t: Translate }} Kit */
@@ -95,8 +103,8 @@
  * @typedef {{
  *   './client.words.js': { en: Record<string, string>, zh: Record<string, string> },
  *   './client.style.js': { css: string },
- *   './client.caption.js': { mount(ctx: Context, locale: string): void },
- *   './client.page.js': { mount(ctx: Context, locale: string): Promise<void> },
+ *   './client.caption.js': { mount(ctx: Context, locale: string, guard: Guard): void },
+ *   './client.page.js': { mount(ctx: Context, locale: string, guard: Guard): Promise<void> },
  *   './client.data.js': Data,
  *   './client.parts.js': { create(t: Translate): Parts },
  * } & Record<`./client.tab-${string}.js`, { create(kit: Kit): Component<TabProps> }>} Chunks

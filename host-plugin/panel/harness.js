@@ -1,14 +1,20 @@
-/** The parts of Harness that the page relies on, and the two questions that several tabs ask of it. */
+/**
+ * The parts of Harness that the page relies on, and the questions that its tabs ask. Where releases differ, the
+ * difference is tested for here.
+ */
 
+import { join } from 'node:path'
 import { Refusal } from './refusal.js'
 
 /**
  * @typedef {object} Fiber A running plugin.
  * @property {number} state
- * @property {unknown} [config]
+ * @property {unknown} [config] Evaluated, unless there is an `effectiveConfig`.
+ * @property {unknown} [effectiveConfig]
  * @property {Entry} [entry]
  * @property {{ fiber: Fiber }} parent
  * @property {() => Promise<void>} restart
+ * @property {() => Promise<unknown>} await Rejects with what made it fail.
  */
 
 /**
@@ -40,21 +46,37 @@ import { Refusal } from './refusal.js'
  */
 
 /**
+ * @typedef {{ ok: true, serverInfo?: { name?: string, version?: string }, toolNames: string[], durationMs: number } |
+ *   { ok: false, message: string }} ProbeResult
+ */
+
+/**
+ * @typedef {object} ManagedServer
+ * @property {string} name
+ * @property {{ state: string, lastError?: string }} status
+ */
+
+/**
  * @typedef {object} Services
  * @property {{ get(id: string): object | undefined }} agents
  * @property {{ defaultId: string, serviceFor(agent: object, name: 'skills'): Services['skills'] | undefined,
  *   generations: Map<object, { retired: boolean, mount: { presetId: string, key: object, tree: Tree } }>
  * }} agentPresets
  * @property {{ resolve(path: string): Promise<object>, streamText(target: object): Promise<AsyncIterable<string>> }} fs
+ * @property {{ probe(config: object, options: { signal: AbortSignal }): Promise<ProbeResult> }} mcpClientHost
+ * @property {{ list(): ManagedServer[], watch(signal: AbortSignal): AsyncIterable<unknown>,
+ *   probe(name: string, options: { signal: AbortSignal }): Promise<ProbeResult>,
+ *   config: { servers: { get(): Record<string, Record<string, unknown> | undefined> } } }} mcpManager
  * @property {{ listPlugins(): Promise<{ entryId: string, patchId?: string }[]>,
  *   setPluginEnabled(id: string, enabled: boolean):
  *     Promise<{ application: string, error?: { code: string, diagnostic?: string } }>
  * }} pluginManager
- * @property {{ home: string, overlays: Patch[] }} profileContext
+ * @property {{ home: string, overlays?: Patch[], overlayPaths?: string[] }} profileContext
  * @property {{ observeSession(id: string): Promise<Disposable & { header: { cwd: string },
  *   projections: { values: { agentPreset?: string, workingDirectory?: string } } }> }} sessionQuery
+ * @property {{ mutate(rowId: string, edits: { op: 'set', path: string[], value: unknown }[]): Promise<void> }} settings
  * @property {{ list(options: { cwd: string, scope?: object }): Promise<CatalogSkill[]> }} skills
- * @property {{ schemas(scope?: object): { name: string }[] }} tools
+ * @property {Partial<Record<'schemas' | 'getAll', (scope?: object) => Iterable<{ name: string }>>>} tools
  */
 
 /**
@@ -110,12 +132,55 @@ export function rowsOf(ctx, name) {
 }
 
 /**
+ * A row's configuration with its defaults and `!!js` evaluated, once it has started.
+ * @param {Entry} entry
+ * @returns {Record<string, unknown> | undefined}
+ */
+export function runningConfig({ fiber }) {
+  const config = fiber && ('effectiveConfig' in fiber ? fiber.effectiveConfig : fiber.config)
+  return config ? Object(config) : undefined
+}
+
+/**
  * A row's configuration: evaluated if it has run, else as written.
  * @param {Entry} entry
  * @returns {Record<string, unknown>}
  */
 export function configOf(entry) {
-  return Object(entry.fiber?.config ?? entry.options.config)
+  return runningConfig(entry) ?? Object(entry.options.config)
+}
+
+/**
+ * The names of the tools that a preset has or, with no scope, the profile.
+ * @param {Context} ctx
+ * @param {object} [scope]
+ */
+export function toolNames(ctx, scope) {
+  const tools = service(ctx, 'tools')
+  return Array.from(tools.schemas?.(scope) ?? tools.getAll?.(scope) ?? [], tool => tool.name)
+}
+
+/**
+ * The patches that overrule the profile's own: the home's, and those of `--patch`.
+ * @param {Context} ctx
+ * @returns {Promise<Patch[]>}
+ */
+export async function laterPatches(ctx) {
+  const { home, overlays, overlayPaths = [] } = service(ctx, 'profileContext')
+  const { loadOptionalPatches } = await ctx.loader.import('@deepseek-ai/dsh-app-boot')
+  /** @type {(path: string) => Patch[]} */
+  const load = path => loadOptionalPatches('dsh', path) ?? []
+  return [...load(join(home, 'cordis.patch.yml')), ...overlays ?? overlayPaths.flatMap(load)]
+}
+
+/**
+ * Whether the instruction loader gives the home files a budget apart from the project's.
+ * @param {{ renderAgentInstructions(files: object[], options: object): { omitted: unknown[] } }} loader
+ */
+export function hasTwoBudgets(loader) {
+  const content = 'x'.repeat(3000)
+  const files = ['~/.dsh/AGENTS.md', 'AGENTS.md'].map(path => ({ absolutePath: path, displayPath: path, content }))
+  return loader.renderAgentInstructions(files, { maxBytes: 5000 }).omitted.length === 0
 }
 
 /**

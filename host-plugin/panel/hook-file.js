@@ -74,7 +74,7 @@ function blanked(text) {
  * @param {{ hooks?: unknown } | null} root The outer `hooks` is optional.
  * @returns {WrittenHook[]}
  */
-function hooksIn(root) {
+export function hooksIn(root) {
   /** @type {(value: unknown) => Record<string, unknown>[]} */
   const objects = value => Array.isArray(value) ? value.map(Object) : []
   return Object.entries(Object(root?.hooks ?? root)).flatMap(([event, groups]) =>

@@ -7,6 +7,7 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { FIBER, configOf, rowsOf, sessionOf, watchRows } from './harness.js'
 import { parseHooks, withHookSwitched } from './hook-file.js'
+import { maskScript, maskUrl, maskWords } from './mask.js'
 import { redact } from './redact.js'
 import { Refusal, problemOf } from './refusal.js'
 import { MISSING, labelOf, projectFolders, readText, readUnchanged, realTarget, replaceText } from './user-files.js'
@@ -21,11 +22,29 @@ const BRIDGES = [
 
 /** @typedef {{ entry: Entry, path: string, bridge: typeof BRIDGES[number] }} Mount */
 
+/** @type {WeakMap<Entry, string>} The version of its file that each bridge started with. */
+const loaded = new WeakMap()
+
 /**
  * @param {Context} ctx
  * @returns {Tab<'hooks'>}
  */
 export function hooksTab(ctx) {
+  const names = BRIDGES.map(bridge => bridge.name)
+  // A bridge reads its file once, as it starts.
+  for (const mount of mountsOf(ctx)) noteLoad(mount)
+  watchRows(ctx, names, ({ entry, state }) => {
+    const mount = state === FIBER.active && mountsOf(ctx).find(mount => mount.entry === entry)
+    if (mount) noteLoad(mount)
+  })
+
+  /** @param {string} path */
+  const liveMounts = path => mountsOf(ctx).filter(mount => mount.path === path && !mount.entry.disabled)
+  /** @param {string} path */
+  async function reload(path) {
+    await Promise.all(liveMounts(path).map(({ entry }) => entry.fiber?.restart()))
+  }
+
   return {
     routes: {
       'hooks/list': {
@@ -42,7 +61,7 @@ export function hooksTab(ctx) {
         async handle({ sessionId, path, version, id, enabled }) {
           // A hook can be restored after its bridge has gone, or it would stay off in Claude Code or Codex for good.
           const restoring = enabled && (await pathsOf(ctx, sessionId)).includes(path)
-          const mounts = mountsOf(ctx).filter(mount => mount.path === path && !mount.entry.disabled)
+          const mounts = liveMounts(path)
           if (mounts.length === 0 && !restoring) throw new Refusal('not-mounted', { path })
           const text = readUnchanged(path, version)
           const hook = parseHooks(path, text).hooks.find(hook => hook.id === id)
@@ -50,12 +69,30 @@ export function hooksTab(ctx) {
           if (lockOf(hook, mounts)) throw new Refusal('locked', { name: hook.event })
           if (hook.enabled === enabled) return
           replaceText(path, withHookSwitched(text, hook))
-          // A bridge reads its file once, as it starts.
-          await Promise.all(mounts.map(({ entry }) => entry.fiber?.restart()))
+          await reload(path)
+        },
+      },
+      'hooks/reload': { fields: { path: 'string' }, handle: ({ path }) => reload(path) },
+      'hooks/reveal': {
+        fields: { sessionId: 'string?', path: 'string', id: 'string' },
+        async handle({ sessionId, path, id }) {
+          const isListed = (await pathsOf(ctx, sessionId)).includes(path)
+          const hook = isListed && parseHooks(path, readText(path).text).hooks.find(hook => hook.id === id)
+          if (!hook) throw new Refusal('gone', { name: id })
+          return { text: textOf(hook).written }
         },
       },
     },
-    watch: report => watchRows(ctx, BRIDGES.map(bridge => bridge.name), () => report({ topic: 'hooks' })),
+    watch: report => watchRows(ctx, names, () => report({ topic: 'hooks' })),
+  }
+}
+
+/** @param {Mount} mount */
+function noteLoad({ entry, path }) {
+  try {
+    loaded.set(entry, readText(path).version)
+  } catch {
+    // The listing meets the same error, and reports it.
   }
 }
 
@@ -114,7 +151,9 @@ function describe(path, mounts) {
     if (version === MISSING && mounts.length > 0) throw new Refusal('no-file', { path })
     const { hooks, plain } = parseHooks(path, text)
     const problem = plain || mounts.length === 0 ? undefined : { code: 'not-plain-json' }
-    return { path, label, bridge, version, problem, hooks: hooks.map(hook => view(hook, live)) }
+    const isStale = running && live.some(({ entry }) => loaded.get(entry) !== version)
+    const views = hooks.map(hook => view(hook, live))
+    return { path, label, bridge: isStale ? 'stale' : bridge, version, problem, hooks: views }
   } catch (error) {
     return { path, label, bridge, hooks: [], problem: problemOf(error) }
   }
@@ -126,10 +165,24 @@ function describe(path, mounts) {
  * @returns {Hook}
  */
 function view(hook, mounts) {
-  const { id, event, matcher, command, enabled, fields } = hook
-  const words = [command ?? fields.type, Array.isArray(fields.args) ? fields.args : []].flat()
+  const { id, event, matcher, enabled } = hook
   const locked = mounts.length > 0 ? lockOf(hook, mounts) : undefined
-  return { id, event, matcher, command: redact(words.join(' ')), enabled, locked }
+  return { id, event, matcher, command: textOf(hook).masked, enabled, locked }
+}
+
+/**
+ * What a hook runs, calls or asks.
+ * @param {WrittenHook} hook
+ */
+function textOf({ command, fields: { args, url, prompt, type } }) {
+  if (command !== undefined && Array.isArray(args)) {
+    const words = [command, ...args.map(String)]
+    return { written: words.join(' '), masked: maskWords(words).join(' ') }
+  }
+  if (command !== undefined) return { written: command, masked: maskScript(command) }
+  if (typeof url === 'string') return { written: url, masked: maskUrl(url) }
+  const written = String(prompt ?? type)
+  return { written, masked: redact(written) }
 }
 
 /**

@@ -4,7 +4,7 @@
 /** @import { Candidate, Chain } from './types.js' */
 import { statSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { presets, rowsOf, service } from './harness.js'
+import { hasTwoBudgets, presets, rowsOf, runningConfig, service } from './harness.js'
 import { Refusal } from './refusal.js'
 import { labelOf, projectFolders } from './user-files.js'
 
@@ -27,7 +27,7 @@ const LOADER = '@deepseek-ai/dsh-agent-instructions'
  * @typedef {object} Rendered
  * @property {string} text
  * @property {{ absolutePath: string }[]} omitted
- * @property {{ includedBytes: number }[]} truncated Only the last file is ever cut.
+ * @property {{ displayPath: string, includedBytes: number }[]} truncated
  */
 
 /**
@@ -43,7 +43,7 @@ export async function planOf(ctx, { cwd, preset }) {
   // A row cannot move the two homes or the root, though a direct caller of the loader can.
   const unmoved = { dshHome: undefined, agentsHome: undefined, projectRoot: undefined }
   /** @type {LoaderOptions} */
-  const options = { ...Object(row.entry.fiber?.config), ...unmoved, cwd }
+  const options = { ...Object(runningConfig(row.entry)), ...unmoved, cwd }
 
   const { resolveDshHome, resolveAgentsHome } = await ctx.loader.import('@deepseek-ai/dsh-home-paths')
   /** @type {string[]} */
@@ -66,9 +66,9 @@ export async function planOf(ctx, { cwd, preset }) {
  * @returns {Promise<Chain>}
  */
 export async function loadChain(ctx, { options, places }) {
-  const { loadBaselineInstructions } = await ctx.loader.import(LOADER)
+  const loader = await ctx.loader.import(LOADER)
   /** @type {Rendered | undefined} */
-  const rendered = await loadBaselineInstructions(options, service(ctx, 'fs'))
+  const rendered = await loader.loadBaselineInstructions(options, service(ctx, 'fs'))
   const { text = '', omitted = [], truncated = [] } = rendered ?? {}
 
   /** @type {(Place & { content: string })[]} */
@@ -84,9 +84,15 @@ export async function loadChain(ctx, { options, places }) {
     const outcome = fate ?? (original ? 'duplicate' : dropped ? 'omitted' : content ? 'loaded' : 'empty')
     files.push({ path, label, bytes, original, fate: outcome })
   }
-  const last = files.find(file => file.path === kept.at(-1)?.path)
-  if (last && truncated[0]) Object.assign(last, { fate: 'truncated', kept: truncated[0].includedBytes })
-  return { budget: options.maxBytes, used: Buffer.byteLength(text), text, files }
+  /** @type {{ absolutePath: string, displayPath: string }[]} */
+  const found = truncated.length > 0 ? await loader.discoverBaselineInstructionFiles(options) : []
+  for (const { displayPath, includedBytes } of truncated) {
+    const path = found.find(file => file.displayPath === displayPath)?.absolutePath
+    Object.assign(files.find(file => file.path === path) ?? {}, { fate: 'truncated', kept: includedBytes })
+  }
+  const hasBoth = new Set(kept.map(({ group }) => group === 'homes')).size === 2
+  const split = hasBoth && hasTwoBudgets(loader)
+  return { budget: options.maxBytes * (split ? 2 : 1), split, used: Buffer.byteLength(text), text, files }
 }
 
 /**

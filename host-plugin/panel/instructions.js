@@ -2,6 +2,7 @@
 
 /** @import { Context } from './harness.js' */
 /** @import { Tab } from './types.js' */
+import { existsSync } from 'node:fs'
 import { contains } from '../bridge/home.js'
 import { sessionOf } from './harness.js'
 import { loadChain, planOf } from './instruction-chain.js'
@@ -55,7 +56,10 @@ export function instructionsTab(ctx) {
  */
 async function editable(ctx, sessionId, path) {
   const plan = await planOf(ctx, await sessionOf(ctx, sessionId))
-  if (!plan?.places.some(place => place.path === path)) throw new Refusal('not-candidate', { path })
+  const place = plan?.places.find(place => place.path === path)
+  if (!plan || !place) throw new Refusal('not-candidate', { path })
+  // A save would bring back a folder that was deleted, as a worktree is by its merge.
+  if (place.group !== 'homes' && !existsSync(place.group)) throw new Refusal('no-folder', { path: place.group })
   const target = realTarget(path)
   if (!plan.roots.some(root => contains(realTarget(root), target))) throw new Refusal('outside', { path, target })
   return target

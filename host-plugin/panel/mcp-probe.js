@@ -1,18 +1,19 @@
 /** A real handshake with an MCP server, by the client library that Harness itself connects with. */
 
 /** @import { ChildProcessWithoutNullStreams } from 'node:child_process' */
-/** @import { Context } from './harness.js' */
+/** @import { Context, ProbeResult } from './harness.js' */
 /** @import { Handshake } from './types.js' */
 import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Refusal } from './refusal.js'
+import { Refusal, causeOf } from './refusal.js'
 
-/** With the clean-up, a probe ends within ten seconds. */
-const HANDSHAKE_MS = 9000
 const GRACE_MS = 400
-const STDERR_LINES = 5
+const STDERR_LINES = 16
+const STDERR_LINE_CHARS = 2000
+/** What a runtime prints round an error's message. */
+const NOISE = /^\s*(at .*|\^+|Node\.js v.*)?$/
 
 /**
  * @typedef {{ transport: 'stdio', command: string, args: string[], env: Record<string, string>, cwd: string }} Stdio
@@ -20,15 +21,38 @@ const STDERR_LINES = 5
  */
 
 /**
- * Errors other than refusals are not yet redacted.
+ * Newer Harnesses have a probe of their own, which also knows OAuth and stored credentials. Errors other than refusals
+ * are not yet redacted.
  * @param {Context} ctx
- * @param {Stdio | Http} config
- * @param {AbortSignal} abandoned
+ * @param {Record<string, unknown>} config
+ * @param {AbortSignal} signal Ends it as timed out.
+ */
+export async function probe(ctx, config, signal) {
+  const host = ctx.get('mcpClientHost')
+  return host ? handshakeOf(host.probe(config, { signal }), signal) : connect(ctx, Object(config), signal)
+}
+
+/**
+ * @param {Promise<ProbeResult>} probing One of Harness's own probes.
+ * @param {AbortSignal} signal
  * @returns {Promise<Handshake>}
  */
-export async function probe(ctx, config, abandoned) {
+export async function handshakeOf(probing, signal) {
+  const result = await probing.catch(error => ({ ok: /** @type {const} */ (false), message: causeOf(error) }))
+  if (!result.ok) throw signal.aborted ? new Refusal('probe-timeout') : new Error(result.message)
+  const { name = '', version = '' } = result.serverInfo ?? {}
+  return { server: `${name} ${version}`.trim(), tools: result.toolNames, ms: Math.round(result.durationMs) }
+}
+
+/**
+ * @param {Context} ctx
+ * @param {Stdio | Http} config
+ * @param {AbortSignal} signal
+ * @returns {Promise<Handshake>}
+ */
+async function connect(ctx, config, signal) {
   const started = performance.now()
-  const signal = AbortSignal.any([abandoned, AbortSignal.timeout(HANDSHAKE_MS)])
+  if (signal.aborted) throw new Refusal('probe-timeout')
   const expired = once(signal, 'abort').then(() => Promise.reject(new Refusal('probe-timeout')))
   // It also rejects after a probe that ended in time.
   expired.catch(() => {})
@@ -104,7 +128,11 @@ class ProcessTransport {
     // A failure to start rejects below, and any later one shows as the connection closing.
     for (const emitter of [child, child.stdin]) emitter.on('error', () => {})
     child.on('close', () => this.onclose?.())
-    createInterface(child.stderr).on('line', line => this.stderr = [...this.stderr, line].slice(-STDERR_LINES))
+    createInterface(child.stderr).on('line', line => {
+      // Dropped whole: a secret that was cut in two would not be recognised.
+      if (NOISE.test(line) || line.length > STDERR_LINE_CHARS) return
+      this.stderr = [...this.stderr, line].slice(-STDERR_LINES)
+    })
     createInterface(child.stdout).on('line', line => {
       try {
         this.onmessage?.(JSON.parse(line))

@@ -1,11 +1,12 @@
 /**
- * What has been seen of each MCP server. Harness publishes no status: a row stays active while its command is
+ * What has been seen of each MCP row. Harness publishes no status for one: a row stays active while its command is
  * missing, and keeps its tools while it reconnects. Its log lines are the only sign of either.
  */
 
 /** @import { Context, Entry, LogLine } from './harness.js' */
 /** @import { Server } from './types.js' */
 import { FIBER, watchRows } from './harness.js'
+import { causeOf } from './refusal.js'
 
 export const MCP_CLIENT = '@deepseek-ai/dsh-mcp-client'
 
@@ -16,15 +17,15 @@ const PHRASES = [
   [/^(giving up|tool registration failed)|reconnect (is disabled|stopped)/, 'failed'],
 ]
 
-/** @typedef {Pick<Server, 'status' | 'error'>} Status `error` is not yet redacted. */
+/** @typedef {{ status: Server['status'], error?: string }} Status `error` is not yet redacted. */
 
-/** @param {Context} ctx */
-export function observeServers(ctx) {
+/**
+ * @param {Context} ctx
+ * @param {() => void} changed
+ */
+export function observeRows(ctx, changed) {
   /** @type {WeakMap<Entry, Status>} */
   const logged = new WeakMap()
-  /** @type {Set<() => void>} */
-  const listeners = new Set()
-  const changed = () => listeners.forEach(listener => listener())
 
   /** @param {LogLine} line */
   function read(line) {
@@ -40,36 +41,23 @@ export function observeServers(ctx) {
 
   ctx.logger.buffer.forEach(read)
   ctx.logger.exporter({ levels: { default: -1, 'mcp-client': 3 }, export: read })
-  ctx.on('tools/change', changed, { global: true })
   watchRows(ctx, [MCP_CLIENT], ({ entry, state }) => {
     if (entry && state === FIBER.loading) logged.delete(entry)
     changed()
   })
 
-  return {
-    /**
-     * @param {Entry} entry
-     * @param {boolean} hasTools Tools come only from a handshake, and a first one is not logged.
-     * @returns {Status}
-     */
-    statusOf(entry, hasTools) {
-      if (entry.disabled) return { status: 'off' }
-      const seen = logged.get(entry)
-      if (entry.fiber?.state === FIBER.failed) return { status: 'failed', error: seen?.error }
-      if (seen) return seen
-      return { status: hasTools ? 'connected' : entry.fiber?.state === FIBER.loading ? 'starting' : 'unknown' }
-    },
-
-    /** @param {() => void} listener Called at most once a tick, as tools are registered one by one. */
-    watch(listener) {
-      /** @type {NodeJS.Immediate | undefined} */
-      let pending
-      const soon = () => {
-        clearImmediate(pending)
-        pending = setImmediate(listener)
-      }
-      listeners.add(soon)
-      return () => listeners.delete(soon)
-    },
+  /**
+   * @param {Entry} entry
+   * @param {boolean} hasTools Tools come only from a handshake, and a first one is not logged.
+   * @returns {Promise<Status>}
+   */
+  return async function statusOf(entry, hasTools) {
+    const { disabled, fiber } = entry
+    if (disabled) return { status: 'off' }
+    if (fiber?.state === FIBER.failed) {
+      return { status: 'failed', error: await fiber.await().then(() => undefined, causeOf) }
+    }
+    const status = hasTools ? 'connected' : fiber?.state === FIBER.loading ? 'starting' : 'unknown'
+    return logged.get(entry) ?? { status }
   }
 }

@@ -1,37 +1,41 @@
-/** What of an MCP row's configuration may be shown, and what must not be. */
+/** What of an MCP server's configuration may be shown, and what must not be. */
 
-/** @import { Entry } from './harness.js' */
-import { configOf } from './harness.js'
-import { redact, secretsIn } from './redact.js'
+/** @import { McpSource } from './types.js' */
+import { COMPUTED, hiddenIn, maskUrl, maskWords } from './mask.js'
 
-/** Stands for a `!!js` expression, which is how people keep a credential out of the file. */
-const COMPUTED = '‹js›'
-
-/** @param {Entry} entry */
-export function targetOf(entry) {
-  const config = configOf(entry)
-  const values = Object(config.env ?? config.headers)
+/** @param {McpSource} source */
+export function targetOf({ written, config }) {
+  const { transport } = config
+  const values = Object(transport === 'stdio' ? config.env : config.headers ?? config.env)
   return {
-    transport: typeof config.transport === 'string' ? config.transport : COMPUTED,
-    target: redact(commandLine(partsOf(entry.options.config)), secretsOf(entry)),
+    transport: typeof transport === 'string' ? transport : COMPUTED,
+    target: commandLine(masked(written)),
     keys: '__jsExpr' in values ? [COMPUTED] : Object.keys(values),
   }
 }
 
 /**
+ * The address or command as the file has it. What `!!js` computes is not part of that.
+ * @param {McpSource} source
+ */
+export function revealed({ written }) {
+  return commandLine(partsOf(written))
+}
+
+/**
  * The values to hide wherever they turn up, as a server may repeat them in an error.
- * @param {Entry} entry
+ * @param {unknown} written
  * @param {Record<string, unknown>} config
  */
-export function secretsOf(entry, config = configOf(entry)) {
-  const written = partsOf(entry.options.config)
+export function secretsOf(written, config) {
+  const plain = partsOf(written)
   const parts = partsOf(config)
-  const headers = Object.values(Object(config.headers)).filter(isText)
+  const shown = masked(config)
   return [
-    ...Object.values(Object(config.env)).filter(isText),
-    ...headers.flatMap(value => [value, value.replace(/^\w+ +/, '')]),
-    ...parts.filter(part => !written.includes(part)),
-    ...secretsIn(commandLine(parts)),
+    ...valuesOf(config.env),
+    ...valuesOf(config.headers).flatMap(value => [value, value.replace(/^\w+ +/, '')]),
+    ...parts.filter(part => !plain.includes(part)),
+    ...parts.flatMap((part, at) => hiddenIn(part, plain.includes(part) ? shown[at] : '')),
   ]
 }
 
@@ -40,23 +44,22 @@ export function secretsOf(entry, config = configOf(entry)) {
  * @param {unknown} config
  */
 function partsOf(config) {
-  const { url, command, args = [] } = Object(config)
+  const { url, command, args = [], __jsExpr } = Object(config)
+  if (__jsExpr) return [COMPUTED]
   return (url ? [url] : [command, args].flat()).map(part => typeof part === 'object' ? COMPUTED : String(part ?? ''))
 }
 
-/**
- * Quoted as a person would type it, which is the form that `redact` knows.
- * @param {string[]} parts
- */
-function commandLine(parts) {
-  return parts.map(part => {
-    const [, name = '', value] = part.match(/^([\w-]+=)?(.*)/s) ?? []
-    const quote = !/\s/.test(value) ? '' : value.includes('"') ? "'" : '"'
-    return name + quote + value + quote
-  }).join(' ')
+/** @param {unknown} config */
+function masked(config) {
+  return Object(config).url ? partsOf(config).map(maskUrl) : maskWords(partsOf(config))
 }
 
-/** @param {unknown} value */
-function isText(value) {
-  return typeof value === 'string'
+/** @param {string[]} parts */
+function commandLine(parts) {
+  return parts.map(part => /\s/.test(part) ? `"${part}"` : part).join(' ')
+}
+
+/** @param {unknown} record */
+function valuesOf(record) {
+  return Object.values(Object(record)).filter(value => typeof value !== 'object').map(String)
 }

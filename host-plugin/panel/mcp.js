@@ -1,67 +1,110 @@
-/** The MCP tab: every MCP client row, with its switch and its probe. */
+/** The MCP tab: every server, with its switch and its probe. All that a server or Harness says is redacted here. */
 
-/** @import { Context, Entry, Patch, Row } from './harness.js' */
-/** @import { Server, Tab } from './types.js' */
-import { join } from 'node:path'
-import { configOf, rowsOf, service } from './harness.js'
-import { probe } from './mcp-probe.js'
-import { MCP_CLIENT, observeServers } from './mcp-status.js'
-import { secretsOf, targetOf } from './mcp-target.js'
+/** @import { Context } from './harness.js' */
+/** @import { McpSource, Problem, Server, Tab } from './types.js' */
+import { toolNames } from './harness.js'
+import { managedServers } from './mcp-managed.js'
+import { rowServers } from './mcp-rows.js'
+import { revealed, secretsOf, targetOf } from './mcp-target.js'
 import { redact } from './redact.js'
-import { Refusal, causeOf } from './refusal.js'
+import { Refusal, causeOf, problemOf } from './refusal.js'
+
+/** With the clean-up, a probe ends within ten seconds. */
+const PROBE_MS = 9000
+/** A listing does not check an HTTP server again that was checked this recently. */
+const FRESH_MS = 5000
 
 /**
  * @param {Context} ctx
  * @returns {Tab<'mcp'>}
  */
 export function mcpTab(ctx) {
-  const observed = observeServers(ctx)
-
-  // The plugin manager re-reads every patch file to answer, so it is asked ahead of the click, once per set of rows.
-  let cached = { ids: '', locks: Promise.resolve(/** @type {Map<Entry['id'], Server['locked']>} */ (new Map())) }
-  /** @param {Row[]} rows */
-  function locksOf(rows) {
-    const entries = rows.filter(row => !row.preset).map(row => row.entry)
-    const ids = entries.map(entry => entry.id).join()
-    if (ids !== cached.ids) cached = { ids, locks: findLocks(ctx, entries) }
-    return cached.locks.catch(error => {
-      cached.ids = 'stale'
-      throw error
-    })
+  /** @type {Set<() => void>} */
+  const listeners = new Set()
+  /** @type {NodeJS.Immediate | undefined} */
+  let pending
+  // At most once a tick, as tools are registered one by one.
+  function changed() {
+    clearImmediate(pending)
+    pending = setImmediate(() => listeners.forEach(listener => listener()))
   }
-  // A failure here is met again, and shown, when the tab opens.
-  ctx.loader.await().then(() => locksOf(rowsOf(ctx, MCP_CLIENT))).catch(() => {})
+  ctx.on('tools/change', changed, { global: true })
+  const lists = [rowServers(ctx, changed), managedServers(ctx, changed)]
+  const sources = async () => (await Promise.all(lists.map(list => list()))).flat()
+
+  /**
+   * The last probe of each server, by id. Harness holds no connection to an HTTP server, so only a probe shows that
+   * one has died.
+   * @type {Map<string, { at: number, problem?: Problem }>}
+   */
+  const probed = new Map()
+
+  /**
+   * @param {McpSource} source
+   * @param {AbortSignal[]} [abandoned]
+   */
+  async function probe(source, abandoned = []) {
+    const { id } = source.identity
+    const config = await source.resolve()
+    const secrets = secretsOf(source.written, config)
+    const before = probed.get(id)?.problem
+    /** @param {Problem} [problem] */
+    function note(problem) {
+      probed.set(id, { at: performance.now(), problem })
+      if (!problem !== !before) changed()
+    }
+    note(before)
+    try {
+      const handshake = await source.probe(config, AbortSignal.any([...abandoned, AbortSignal.timeout(PROBE_MS)]))
+      note(undefined)
+      return { ...handshake, server: redact(handshake.server, secrets) }
+    } catch (error) {
+      const refusal = refusalOf(error, 'probe', secrets)
+      if (!abandoned.some(signal => signal.aborted)) note(problemOf(refusal))
+      throw refusal
+    }
+  }
+
+  /**
+   * @param {McpSource} source
+   * @param {boolean} hasTools
+   * @returns {Promise<Pick<Server, 'status' | 'problem'>>}
+   */
+  async function statusOf(source, hasTools) {
+    const { status, error } = await source.status(hasTools)
+    if (status === 'connected' && source.config.url) {
+      const { at = -Infinity, problem } = probed.get(source.identity.id) ?? {}
+      // Its failure is noted, and reported as a change.
+      if (performance.now() - at > FRESH_MS) probe(source).catch(() => {})
+      return { status: problem ? 'unreachable' : status, problem }
+    }
+    if (!error) return { status }
+    const problem = await source.resolve().then(
+      config => ({ code: 'server', detail: { cause: redact(error, secretsOf(source.written, config)) } }), problemOf)
+    return { status, problem }
+  }
 
   async function list() {
-    const rows = rowsOf(ctx, MCP_CLIENT)
-    const locks = await locksOf(rows)
-    const tools = new Map([...new Set(rows.map(row => row.scope))].map(scope =>
-      [scope, service(ctx, 'tools').schemas(scope).map(tool => tool.name)]))
-    return rows.map(/** @returns {Server} */ row => {
-      const { entry, preset } = row
-      const config = configOf(entry)
-      const prefix = `mcp__${config.serverName}__`
-      const own = entry.disabled ? [] : tools.get(row.scope)?.filter(name => name.startsWith(prefix)) ?? []
-      const { status, error } = observed.statusOf(entry, own.length > 0)
+    const all = await sources()
+    const tools = new Map([...new Set(all.map(({ scope }) => scope))].map(scope => [scope, toolNames(ctx, scope)]))
+    return Promise.all(all.map(/** @returns {Promise<Server>} */ async source => {
+      const { name, enabled } = source.identity
+      const prefix = `mcp__${name}__`
+      const own = enabled ? tools.get(source.scope)?.filter(tool => tool.startsWith(prefix)) ?? [] : []
       return {
-        id: idOf(row),
-        name: typeof config.serverName === 'string' ? config.serverName : entry.options.id,
-        preset,
-        ...targetOf(entry),
-        tools: own.map(name => name.slice(prefix.length)),
-        enabled: !entry.disabled,
-        status,
-        error: error && redact(error, secretsOf(entry)),
-        locked: preset ? 'preset' : locks.get(entry.id),
+        ...source.identity,
+        ...targetOf(source),
+        ...await statusOf(source, own.length > 0),
+        tools: own.map(tool => tool.slice(prefix.length)),
       }
-    })
+    }))
   }
 
   /** @param {string} id */
-  function entryOf(id) {
-    const row = rowsOf(ctx, MCP_CLIENT).find(row => idOf(row) === id)
-    if (!row) throw new Refusal('gone', { name: id })
-    return row.entry
+  async function find(id) {
+    const source = (await sources()).find(source => source.identity.id === id)
+    if (!source) throw new Refusal('gone', { name: id })
+    return source
   }
 
   return {
@@ -69,68 +112,34 @@ export function mcpTab(ctx) {
       'mcp/list': { fields: {}, handle: async () => ({ servers: await list() }) },
       'mcp/switch': {
         fields: { id: 'string', enabled: 'boolean' },
-        async handle({ id, enabled }) {
-          const entry = entryOf(id)
-          if ((await list()).find(server => server.id === id)?.locked) throw new Refusal('locked', { name: id })
-          await setEnabled(ctx, entry, enabled)
-        },
-      },
-      'mcp/probe': {
-        fields: { id: 'string' },
-        async handle({ id }, signal) {
-          const entry = entryOf(id)
-          const { interpolate } = await ctx.loader.import('@deepseek-ai/cordis-plugin-loader')
-          const { Config } = await ctx.loader.import(MCP_CLIENT)
-          const config = Config(entry.fiber?.config ?? interpolate(entry.ctx, entry.options.config))
-          const secrets = secretsOf(entry, config)
+        async handle({ id, enabled }, signal) {
+          const source = await find(id)
+          if (source.identity.locked) throw new Refusal('locked', { name: id })
+          probed.delete(id)
           try {
-            const handshake = await probe(ctx, config, signal)
-            return { ...handshake, server: redact(handshake.server, secrets) }
+            await source.setEnabled(enabled, signal)
           } catch (error) {
-            throw error instanceof Refusal ? error : new Refusal('probe', { cause: redact(causeOf(error), secrets) })
+            // Harness reports on every row that failed, not only on this one.
+            throw refusalOf(error, 'failed', (await sources()).flatMap(each => secretsOf(each.written, each.config)))
           }
         },
       },
+      'mcp/probe': { fields: { id: 'string' }, handle: async ({ id }, signal) => probe(await find(id), [signal]) },
+      'mcp/reveal': { fields: { id: 'string' }, handle: async ({ id }) => ({ text: revealed(await find(id)) }) },
     },
-    watch: report => observed.watch(() => report({ topic: 'mcp' })),
+    watch(report) {
+      const listener = () => report({ topic: 'mcp' })
+      listeners.add(listener)
+      return () => listeners.delete(listener)
+    },
   }
 }
 
-/** @param {Row} row */
-function idOf({ entry, preset }) {
-  return preset ? `${preset}/${entry.id}` : entry.id
-}
-
 /**
- * Why each of the profile's rows can have no switch, if so. The plugin manager writes to the profile's patch, and
- * offers a switch even where a later patch would overrule it.
- * @param {Context} ctx
- * @param {Entry[]} entries
- * @returns {Promise<Map<Entry['id'], Server['locked']>>}
+ * @param {unknown} error
+ * @param {string} code
+ * @param {string[]} secrets
  */
-async function findLocks(ctx, entries) {
-  const plugins = await ctx.get('pluginManager')?.listPlugins() ?? []
-  const { home, overlays } = service(ctx, 'profileContext')
-  const { loadOptionalPatches } = await ctx.loader.import('@deepseek-ai/dsh-app-boot')
-  /** @type {Patch[]} */
-  const later = [...loadOptionalPatches('dsh', join(home, 'cordis.patch.yml')) ?? [], ...overlays]
-  /** @type {(rows: Patch[]) => Patch['id'][]} */
-  const idsIn = rows => rows.flatMap(row => [row.id, ...Array.isArray(row.config) ? idsIn(row.config) : []])
-  const overruled = later.flatMap(patch => idsIn(patch.insert ?? ('disabled' in patch ? [patch] : [])))
-  return new Map(entries.map(entry => {
-    const patchId = plugins.find(plugin => plugin.entryId === entry.id)?.patchId
-    return [entry.id, !patchId ? 'unaddressable' : overruled.includes(patchId) ? 'overlay' : undefined]
-  }))
-}
-
-/**
- * @param {Context} ctx
- * @param {Entry} entry
- * @param {boolean} enabled
- */
-async function setEnabled(ctx, entry, enabled) {
-  const { application, error } = await service(ctx, 'pluginManager').setPluginEnabled(entry.id, enabled)
-  if (application === 'applied') return
-  if (application === 'restart-required') throw new Refusal('restart-required')
-  throw new Refusal('failed', { cause: redact(error?.diagnostic ?? error?.code ?? application, secretsOf(entry)) })
+function refusalOf(error, code, secrets) {
+  return error instanceof Refusal ? error : new Refusal(code, { cause: redact(causeOf(error), secrets) })
 }

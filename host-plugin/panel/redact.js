@@ -1,10 +1,11 @@
-/** Hides credentials in text that is bound for the browser. */
+/** Hides credentials in prose that is bound for the browser, such as an error. `mask.js` is for commands. */
 
-const MASK = '•••'
-/** Shorter values, such as `1`, would match all over a text. */
-const SHORTEST_SECRET = 4
+export const MASK = '•••'
+/** A shorter value, such as `1`, is hidden only where it stands alone. */
+const SHORT = 4
 
 const NAME = String.raw`[\w.-]{0,40}(?:key|token|secret|pass(?:word|wd)?|pwd|auth(?:orization)?|credential|cookie)s?`
+export const SECRET_NAME = new RegExp(`^(?:${NAME}|--pat|-p)$`, 'i')
 const VALUE = String.raw`"[^"]*"|'[^']*'|[^\s"',;&]+`
 const SCHEME = String.raw`(?:(?:Bearer|Basic|Token) +)?`
 
@@ -34,17 +35,14 @@ const TOKENS = [
  * @param {string[]} [secrets] Values known to be private, whatever they look like.
  */
 export function redact(text, secrets = []) {
-  const known = secrets.filter(secret => secret.length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length)
-  for (const secret of known) text = text.replaceAll(secret, MASK)
+  // Harness's schemas quote all that they refuse.
+  text = text.replace(/ but got .*/g, '')
+  const spellings = secrets.flatMap(secret =>
+    [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret.toWellFormed()), ...secret.split(/\r?\n/)])
+  for (const secret of spellings.filter(secret => secret.trim()).sort((a, b) => b.length - a.length)) {
+    const literal = secret.replace(/[^\w ]/g, char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    text = text.replaceAll(secret.length < SHORT ? new RegExp(`(?<!\\w)${literal}(?!\\w)`, 'g') : secret, MASK)
+  }
   for (const pattern of PATTERNS) text = text.replace(pattern, `$1${MASK}`)
   return text.replace(/[\w-]{11,}/g, word => TOKENS.some(token => token.test(word)) ? MASK : word)
-}
-
-/**
- * The values that `redact` would hide in `text`, so that they can also be hidden where a program repeats them bare.
- * @param {string} text
- */
-export function secretsIn(text) {
-  return PATTERNS.flatMap(pattern => [...text.matchAll(pattern)])
-    .flatMap(([match, kept]) => match.slice(kept.length).split(/[\s:"']+/))
 }

@@ -4,6 +4,8 @@ import { isDeepStrictEqual } from 'node:util'
 import { Refusal } from './refusal.js'
 
 const OFF = { 'user-invocable': 'false', 'disable-model-invocation': 'true' }
+/** A flag that the file already had keeps its value in a comment, which goes wherever the file is moved or copied. */
+const FORMER = /^ # was (.*?) until switched off in Harness/
 const FRONT_MATTER = /^(\uFEFF?---(\r?\n))((?:[^\n]*\n)*?)---\r?(?:\n|$)/
 
 /** @typedef {Record<string, string | undefined>} Flags The flags that a file has, each with its value as written. */
@@ -14,6 +16,9 @@ const FRONT_MATTER = /^(\uFEFF?---(\r?\n))((?:[^\n]*\n)*?)---\r?(?:\n|$)/
  * @property {(source: string) => { errors: unknown[], toJS(): Record<string, unknown>,
  *   contents: { items?: { key: YamlNode & { value: unknown }, value: YamlNode }[] } | null }} parseDocument
  */
+
+/** @param {{ key: { value: unknown } }} pair */
+const isFlag = ({ key }) => Object.hasOwn(OFF, String(key.value))
 
 export class SkillFile {
   #yaml
@@ -53,26 +58,52 @@ export class SkillFile {
     return !hidden || !/^(true|yes|on|1)$/i.test(String(this.#data['disable-model-invocation']))
   }
 
-  /** @returns {Flags} */
-  get flags() {
-    return Object.fromEntries(this.#pairs
-      .filter(({ key }) => Object.hasOwn(OFF, String(key.value)))
-      .map(({ key, value }) => [key.value, this.#source.slice(value.range[0], value.range[1])]))
+  switchedOff() {
+    const flags = this.#flags
+    return this.#withFlags(Object.fromEntries(Object.entries(OFF).map(([key, off]) => {
+      const own = flags[key]?.replace(/ # was .*/, '')
+      return [key, own === undefined ? off : `${off} # was ${own} until switched off in Harness`]
+    })))
   }
 
-  switchedOff() {
-    return this.withFlags(OFF)
+  /** @param {Flags} [remembered] What the file had, if it does not say so itself. */
+  switchedOn(remembered) {
+    const former = this.#pairs.filter(isFlag).flatMap(({ key, value }) => {
+      const noted = this.#noteAfter(value)
+      return noted ? [[key.value, noted[1]]] : []
+    })
+    return this.#withFlags(former.length > 0 ? Object.fromEntries(former) : remembered ?? {})
+  }
+
+  /** @returns {Flags} */
+  get #flags() {
+    return Object.fromEntries(this.#pairs.filter(isFlag)
+      .map(({ key, value }) => [key.value, this.#source.slice(...this.#span(value))]))
+  }
+
+  /** @param {YamlNode} value */
+  #noteAfter(value) {
+    return this.#source.slice(value.range[1]).match(FORMER)
+  }
+
+  /**
+   * Where a value stands, with the comment on what it was.
+   * @param {YamlNode} value
+   * @returns {[number, number]}
+   */
+  #span(value) {
+    return [value.range[0], value.range[1] + (this.#noteAfter(value)?.[0].length ?? 0)]
   }
 
   /**
    * The file's text with exactly these flags. It is refused if anything else would read differently.
    * @param {Flags} flags
    */
-  withFlags(flags) {
+  #withFlags(flags) {
     const [first, second] = Object.keys(OFF)
     const edited = this.#withFlag(first, flags[first]).#withFlag(second, flags[second])
     const intact = isDeepStrictEqual({ ...edited.#data, ...OFF }, { ...this.#data, ...OFF })
-    if (!intact || !isDeepStrictEqual(edited.flags, flags)) throw new Refusal('front-matter', { path: this.path })
+    if (!intact || !isDeepStrictEqual(edited.#flags, flags)) throw new Refusal('front-matter', { path: this.path })
     return edited.#text
   }
 
@@ -87,7 +118,7 @@ export class SkillFile {
     const lineStart = node => source.lastIndexOf('\n', node.range[0]) + 1
     const pair = this.#pairs.find(pair => pair.key.value === key)
     if (pair) {
-      const [from, to] = pair.value.range
+      const [from, to] = this.#span(pair.value)
       if (value !== undefined) return this.#spliced(from, to, value)
       return this.#spliced(lineStart(pair.key), source.indexOf('\n', to) + 1, '')
     }

@@ -20,6 +20,27 @@ export function skillsTab(ctx, home) {
   /** @param {() => void} listener */
   const onChange = listener => ctx.on('skills/change', listener, { global: true })
 
+  /**
+   * Waits until the session's catalog has the switch. Each preset watches the files for itself, so the first change
+   * that Harness reports may be another's.
+   * @param {string} sessionId
+   * @param {string} name
+   * @param {boolean} enabled
+   */
+  async function caughtUp(sessionId, name, enabled) {
+    const { promise, resolve } = Promise.withResolvers()
+    async function look() {
+      const found = (await catalogOf(ctx, sessionId)).skills.find(skill => skill.name === name)?.invocation
+      if (found && (found.modelInvocable || found.userInvocable) === enabled) resolve(true)
+    }
+    const stop = onChange(() => look().catch(() => resolve(false)))
+    const timer = setTimeout(resolve, WATCHER_MS, false)
+    const applied = await promise
+    stop()
+    clearTimeout(timer)
+    return applied
+  }
+
   return {
     routes: {
       'skills/list': {
@@ -50,16 +71,8 @@ export function skillsTab(ctx, home) {
           const file = new SkillFile(yaml, realTarget(path), readText(path).text)
           if (file.name !== name) throw new Refusal('wrong-skill', { path, name })
           if (file.enabled === enabled) return
-          if (enabled) switchOn(home, file)
-          else switchOff(home, file)
-
-          const noticed = Promise.withResolvers()
-          const stop = onChange(() => noticed.resolve(true))
-          const timer = setTimeout(noticed.resolve, WATCHER_MS, false)
-          const applied = await noticed.promise
-          stop()
-          clearTimeout(timer)
-          if (!applied) throw new Refusal('restart-required')
+          rewrite(home, file, enabled)
+          if (!await caughtUp(sessionId, name, enabled)) throw new Refusal('restart-required')
           // The composer keeps its menu until it hears this; `skills/change` does not reach the browser.
           ctx.emit('plugin-manager/changed', { reason: 'plugin' })
         },
@@ -91,25 +104,16 @@ function ownFile({ source, path }) {
 }
 
 /**
- * The state is written first, and cleared last, so a failure between the two writes loses nothing.
+ * The state is cleared last, so a failure between the two writes loses nothing.
  * @param {string} home
  * @param {SkillFile} file
+ * @param {boolean} enabled
  */
-function switchOff(home, file) {
-  const text = file.switchedOff()
+function rewrite(home, file, enabled) {
   const state = readState(home)
-  state.skills[file.path] = file.flags
-  writeState(home, state)
-  replaceText(file.path, text)
-}
-
-/**
- * @param {string} home
- * @param {SkillFile} file
- */
-function switchOn(home, file) {
-  const state = readState(home)
-  replaceText(file.path, file.withFlags(state.skills[file.path] ?? {}))
+  const remembered = state.skills[file.path]
+  replaceText(file.path, enabled ? file.switchedOn(remembered) : file.switchedOff())
+  if (!remembered) return
   delete state.skills[file.path]
   writeState(home, state)
 }

@@ -1,4 +1,4 @@
-/** The page's state file: how each switched-off skill spelt its two flags. */
+/** `panel.json`: how each skill that 0.4.0 switched off spelt its two flags. Entries are only ever taken out. */
 
 /** @import { Flags } from './skill-file.js' */
 import { join } from 'node:path'

@@ -5,18 +5,30 @@
 /** @typedef {{ code: string, detail?: Record<string, string | number> }} Problem The browser words it, by `code`. */
 
 /**
- * @typedef {object} Server An MCP client row.
+ * @typedef {object} Server An MCP server.
  * @property {string} id
  * @property {string} name
  * @property {string} [preset]
  * @property {string} transport
- * @property {string} target
+ * @property {string} target Masked.
  * @property {string[]} keys The names of its environment variables or headers.
  * @property {string[]} tools
  * @property {boolean} enabled
- * @property {'off' | 'starting' | 'connected' | 'retrying' | 'failed' | 'unknown'} status
- * @property {string} [error]
- * @property {'preset' | 'overlay' | 'unaddressable'} [locked] Why it has no switch.
+ * @property {'off' | 'starting' | 'connected' | 'unreachable' | 'retrying' | 'waiting' | 'failed' | 'unknown'} status
+ * @property {Problem} [problem]
+ * @property {'preset' | 'overlay' | 'unaddressable' | 'plugin'} [locked] Why it has no switch.
+ */
+
+/**
+ * @typedef {object} McpSource A server as the host knows it, be it a row or `mcp-manager`'s.
+ * @property {Pick<Server, 'id' | 'name' | 'preset' | 'enabled' | 'locked'>} identity
+ * @property {object} [scope] Where its tools are registered.
+ * @property {unknown} written Its configuration as the file has it.
+ * @property {Record<string, unknown>} config The same, evaluated if it has run.
+ * @property {(hasTools: boolean) => Promise<{ status: Server['status'], error?: string }>} status Not yet redacted.
+ * @property {() => Promise<Record<string, unknown>>} resolve Evaluates and checks its configuration.
+ * @property {(config: Record<string, unknown>, signal: AbortSignal) => Promise<Handshake>} probe
+ * @property {(enabled: boolean, signal: AbortSignal) => Promise<void>} setEnabled
  */
 
 /** @typedef {{ server: string, tools: string[], ms: number }} Handshake */
@@ -36,7 +48,7 @@
  * @property {string} id Its place in the file.
  * @property {string} event
  * @property {string} [matcher]
- * @property {string} command
+ * @property {string} command Masked. For a hook that runs no command, its prompt or address.
  * @property {boolean} enabled
  * @property {'event' | 'type' | 'async' | 'args'} [locked] Why it has no switch.
  */
@@ -45,7 +57,7 @@
  * @typedef {object} HookFile
  * @property {string} path
  * @property {string} label
- * @property {'active' | 'stalled' | 'off' | 'unmounted'} bridge
+ * @property {'active' | 'stale' | 'stalled' | 'off' | 'unmounted'} bridge
  * @property {Hook[]} hooks
  * @property {string} [version]
  * @property {Problem} [problem]
@@ -61,7 +73,10 @@
  * @property {string} [original] The label of the file that a duplicate repeats.
  */
 
-/** @typedef {{ budget: number, used: number, text: string, files: Candidate[] }} Chain */
+/**
+ * @typedef {{ budget: number, split: boolean, used: number, text: string, files: Candidate[] }} Chain
+ *   A budget that is `split` is half for the home files and half for the project's.
+ */
 
 /**
  * @typedef {object} Run
@@ -88,10 +103,13 @@
  *   'mcp/list': (body: {}) => { servers: Server[] },
  *   'mcp/switch': (body: { id: string, enabled: boolean }) => {},
  *   'mcp/probe': (body: { id: string }) => Handshake,
+ *   'mcp/reveal': (body: { id: string }) => { text: string },
  *   'skills/list': (body: { sessionId: string }) => { folder: string, skills: Skill[] },
  *   'skills/switch': (body: { sessionId: string, name: string, enabled: boolean }) => {},
  *   'hooks/list': (body: { sessionId?: string }) => { files: HookFile[] },
  *   'hooks/switch': (body: { sessionId?: string, path: string, version: string, id: string, enabled: boolean }) => {},
+ *   'hooks/reveal': (body: { sessionId?: string, path: string, id: string }) => { text: string },
+ *   'hooks/reload': (body: { path: string }) => {},
  *   'instructions/list': (body: { sessionId: string }) => { folder: string, preset: string, chain?: Chain },
  *   'instructions/read': (body: { sessionId: string, path: string }) => { text: string, version: string },
  *   'instructions/save': (body: { sessionId: string, path: string, version: string, text: string }) => {},

@@ -28,7 +28,7 @@ const { world, browser } = await startSuite(world => {
 })
 const loadedByBridge = () => world.read(join(world.root, 'bridge-loaded.json'))
 const group = name => browser.panel.getByRole('region', { name })
-const stopHook = browser.row(`Stop ${LINT}`)
+const stopHook = browser.row('Stop npm run lint && echo •••')
 
 beforeEach(async () => {
   world.write(file, SETTINGS)
@@ -39,11 +39,28 @@ beforeEach(async () => {
 test('a mounted file shows event, matcher and command, and why a hook has no switch', async () => {
   await shows(group('dotfiles/claude.json'), /Mounted/)
   await shows(browser.row('PreToolUse guard --token •••'), /Bash\|Edit/)
-  await shows(browser.row('Notification say hello'), /skips this event/)
-  await shows(browser.row('Stop prompt'), /only commands/)
-  await shows(browser.row('Stop notify now'), /has “args”/)
+  await shows(browser.row('Notification say •••'), /skips this event/)
+  await shows(browser.row('Stop Done?'), /only commands/)
+  await shows(browser.row('Stop notify •••'), /has “args”/)
   assert.equal(await browser.panel.getByRole('switch').count(), 3)
   assert.doesNotMatch(JSON.stringify(await world.call('hooks/list')), /hush/)
+})
+
+test('a click reveals a command as written, in a listed file alone', async () => {
+  await stopHook.getByRole('button', { name: 'Reveal' }).click()
+  await shows(stopHook, /echo "完成 100%"/)
+  const path = world.write('unlisted.json', SETTINGS)
+  assert.equal((await world.call('hooks/reveal', { path, id: 'Stop/0/0' })).error.code, 'gone')
+})
+
+test('a file that was edited after its bridge read it says so, until it is reloaded', async () => {
+  const edited = SETTINGS.replace('say hello', 'shout')
+  world.write(file, edited)
+  await browser.openTab('Hooks')
+  await shows(group('dotfiles/claude.json'), /Changed since loaded/)
+  await browser.panel.getByRole('button', { name: 'Reload' }).click()
+  await shows(group('dotfiles/claude.json'), /Mounted/)
+  assert.equal(loadedByBridge(), edited)
 })
 
 test('the switch changes one command, reloads the bridge, and restores the file', async () => {

@@ -93,8 +93,17 @@ test('a save keeps the byte order mark, each line’s ending, and the mode', asy
 test('a file that changed meanwhile is kept, as is the user’s text, until the user has seen both', async () => {
   await edit('mine')
   world.write('AGENTS.md', 'theirs')
-  await press('AGENTS.md', 'Save')
+  await page.keyboard.press('Control+s')
   await shows(browser.row('AGENTS.md'), /now holds this:\s+theirs[^]*changed after it was read/)
+  await browser.row('AGENTS.md').getByRole('alert').evaluate(alert => new Promise((resolve, reject) => {
+    const judge = ([seen]) => seen.intersectionRatio > 0.9 ? resolve() : reject(new Error('it is off screen'))
+    new IntersectionObserver(judge).observe(alert)
+  }))
+  await page.keyboard.press('Tab')
+  for (let presses = 0; presses < 2; presses++) {
+    await Promise.all([page.waitForResponse('**/instructions/read'), page.keyboard.press('Enter')])
+    await browser.row('AGENTS.md').getByRole('alert').waitFor()
+  }
   assert.deepEqual([world.read('AGENTS.md'), await editor.inputValue()], ['theirs', 'mine'])
   await saveEditor('Replace it with my text')
   assert.equal(world.read('AGENTS.md'), 'mine')
@@ -106,8 +115,11 @@ test('a file that appeared meanwhile is not replaced', async () => {
   assert.deepEqual([answer.error.code, world.read(path)], ['changed', 'theirs'])
 })
 
-test('a draft outlives closing Settings, and Cancel drops it', async () => {
+test('a draft outlives closing Settings and a reload, and Cancel drops it', async () => {
   await edit('half a thought')
+  await browser.openTab('AGENTS.md')
+  assert.equal(await editor.inputValue(), 'half a thought')
+  await page.reload()
   await browser.openTab('AGENTS.md')
   assert.equal(await editor.inputValue(), 'half a thought')
   await press('AGENTS.md', 'Cancel')
@@ -146,6 +158,15 @@ test('a save goes through a link inside the project or a home, and no other', as
   const [outside, absent] = [world.write(`${world.project}-other/rules.md`, 'kept'), join(world.home, 'absent.md')]
   for (const target of [outside, absent]) assert.equal((await saveThrough(target)).error.code, 'outside')
   assert.deepEqual([world.read(outside), existsSync(absent)], ['kept', false])
+})
+
+test('a save does not bring back a folder that was deleted', async () => {
+  const folder = join(world.home, 'deleted')
+  mkdirSync(folder)
+  const body = { sessionId: await world.newSession('--cwd', folder), text: 'mine', version: 'missing' }
+  rmSync(folder, { recursive: true })
+  const { error } = await world.call('instructions/save', { ...body, path: join(folder, 'AGENTS.md') })
+  assert.deepEqual([error.code, existsSync(folder)], ['no-folder', false])
 })
 
 test('a read-only file is not replaced', async () => {

@@ -5,11 +5,11 @@ import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { after, test } from 'node:test'
 import { respond } from './support/mcp-server.js'
-import { mcpRow, presetRow } from './support/rows.js'
+import { managerRow, mcpRow, presetRow } from './support/rows.js'
 import { shows, startSuite } from './support/suite.js'
-import { eventually } from './support/world.js'
+import { eventually, repository } from './support/world.js'
 
-const SECRETS = ['env-hush', 'header-hush', 'query-hush', 'flag-hush', 'computed-hush', 'quoted-hush', 'url-hush']
+const MEMORY_SERVER = join(repository, 'node_modules/@modelcontextprotocol/server-memory/dist/index.js')
 
 const http = createServer(async (request, response) => {
   if (request.method !== 'POST') return response.writeHead(405).end()
@@ -34,6 +34,10 @@ const { world, browser } = await startSuite(world => {
       row('hosted', { url: `http://${address}?key=query-hush`, headers: { Authorization: 'Bearer header-hush' } }),
       row('absent', { command: 'no-such-program', reconnect: { maxDelayMs: 2000, maxAttempts: 1000 } }),
       row('fragile', { reconnect: { enabled: false } }),
+      row('memory', { args: [MEMORY_SERVER], env: { MEMORY_FILE_PATH: join(world.root, 'memory.json') } }),
+      row('mistyped', { env: { DB_PORT: 54321, DB_PW: 'env-hush', LOGIN: login } }),
+      off('unbuilt', { args: [join(world.root, 'unbuilt.js')] }),
+      off('throws', { env: { LOGIN: { __jsExpr: 'JSON.parse(process.env.LOGIN)' } } }),
       row('bare', { mode: 'bare' }),
       off('modern', { mode: 'modern' }),
       off('hang', { mode: 'hang' }),
@@ -42,6 +46,10 @@ const { world, browser } = await startSuite(world => {
       off('userinfo', { url: `http://me:url-hush@${address}` }),
       off('strict', { command: 'no-such-program', failOnStartupError: true }),
       { ...off('nameless'), id: undefined },
+      managerRow(world, {
+        managed: { transport: 'stdio', command: 'connected', args: ['--pat', 'flag-hush'] },
+        refusing: { transport: 'stdio', command: 'failed', args: [login], env: { LOGIN: 'env-hush' } },
+      }),
       presetRow('mine', [row('inner'), off('dormant')]),
     ] }],
     overlay: [{ insert: [row('patched')] }],
@@ -69,6 +77,34 @@ test('a row shows the status that was observed, its transport and its tools', as
   await shows(browser.row('absent'), /Retrying[^]*no-such-program ENOENT/)
   await shows(browser.row('bare'), /Unknown/)
   await shows(browser.row('modern'), /Off/)
+})
+
+test('a row that cannot load says which field is wrong', async () => {
+  await shows(browser.row('mistyped'), /Failed[^]*Correct its row: env\.DB_PORT expected string$/)
+})
+
+test('the reference memory server has the right status, probe and switch', async () => {
+  const row = browser.row('memory')
+  await shows(row, /Connected[^]*server-memory\/dist\/index\.js[^]*9 tools/)
+  await probe('memory')
+  await shows(row.getByRole('status'), /memory-server [\d.]+ answered in \d+ ms with 9 tools/)
+  await browser.flip(row)
+  await shows(row, /Off/)
+  assert(!(await toolNames()).includes('mcp__memory__read_graph'))
+  await browser.flip(row)
+  await shows(row, /Connected/)
+  assert((await toolNames()).includes('mcp__memory__read_graph'))
+})
+
+test('the servers of the imitated mcp-manager are listed, probed and switched', async () => {
+  await shows(browser.row('managed'), /Connected[^]*connected --pat •••/)
+  await shows(browser.row('refusing'), /Failed[^]*failed ‹js›[^]*refused ••• and •••/)
+  await shows(browser.row('registered'), /Needs a sign-in[^]*a plugin provides it/)
+  await probe('managed')
+  await shows(browser.row('managed').getByRole('status'), /managed 2\.0 answered in 13 ms with 1 tool/)
+  await browser.flip(browser.row('managed'))
+  await shows(browser.row('managed'), /Off/)
+  assert.doesNotMatch(world.read(join(world.env.DSH_HOME, 'profiles/web/cordis.patch.yml')), /computed-hush/)
 })
 
 test('a server that dies stops being connected, with no reload', async () => {
@@ -122,8 +158,23 @@ test('a probe gives up on a silent server, and ends its children too', async () 
   await eventually(() => assert.deepEqual(pidsOf('hang').filter(alive), []))
 })
 
+test('a server that hangs as it is switched on holds up no other switch, and does not show as on', async () => {
+  await browser.row('hang').getByRole('switch').click()
+  await eventually(() => assert.equal(pidsOf('hang').length, 4))
+  await browser.flip(browser.row('bare'))
+  await shows(browser.row('bare'), /Off/)
+  await shows(browser.row('hang'), /Off[^]*Switching…/)
+  assert.equal(await browser.row('hang').getByRole('switch').isChecked(), false)
+  await browser.page.reload()
+  await eventually(() => assert.deepEqual(pidsOf('hang').filter(alive), []))
+  await browser.openTab('MCP')
+})
+
 test('a failed probe gives the cause, and its server inherits no key', async () => {
-  const causes = { crash: /rejected •••, inherited undefined/, denied: /refused •••/, absent: /ENOENT/ }
+  const causes = {
+    crash: /rejected •••, inherited undefined/, denied: /refused •••/, absent: /ENOENT/, unbuilt: /Cannot find module/,
+    mistyped: /env\.DB_PORT expected string/, throws: /expression in its row throws SyntaxError/,
+  }
   for (const [name, cause] of Object.entries(causes)) {
     await probe(name)
     await shows(browser.row(name).getByRole('alert'), cause)
@@ -134,9 +185,31 @@ test('no credential reaches the browser', async () => {
   const { servers } = await world.call('mcp/list')
   const probes = servers.filter(({ name }) => name !== 'hang').map(({ id }) => world.call('mcp/probe', { id }))
   const sent = JSON.stringify([servers, await Promise.all(probes)])
-  assert.deepEqual(SECRETS.filter(secret => sent.includes(secret)), [])
+  assert.doesNotMatch(sent, /hush|"computed|54321/)
   await shows(browser.row('docs'), /--api-key ••• ‹js›/)
   await shows(browser.row('hosted'), /\/mcp\?key=•••/)
+})
+
+test('a click reveals the arguments as written, but none that is computed', async () => {
+  await browser.row('docs').getByRole('button', { name: 'Reveal' }).click()
+  await shows(browser.row('docs'), /--api-key flag-hush ‹js› "--password=a quoted-hush"/)
+  await browser.row('docs').getByRole('button', { name: 'Mask' }).click()
+  await shows(browser.row('docs'), /--api-key ••• ‹js› --password=•••/)
+  const { servers } = await world.call('mcp/list')
+  const revealed = await Promise.all(servers.map(({ id }) => world.call('mcp/reveal', { id })))
+  assert.doesNotMatch(JSON.stringify(revealed), /(env|header|computed)-hush/)
+})
+
+test('an HTTP server that has died is not shown as connected', async () => {
+  const { port } = http.address()
+  http.close().closeAllConnections()
+  await eventually(async () => {
+    assert.equal((await world.call('mcp/list')).servers.find(({ name }) => name === 'hosted').status, 'unreachable')
+  })
+  await shows(browser.row('hosted'), /Not answering[^]*ECONNREFUSED/)
+  await once(http.listen(port, '127.0.0.1'), 'listening')
+  await probe('hosted')
+  await shows(browser.row('hosted'), /Connected/)
 })
 
 test('a switch that Harness cannot apply shows the failure', async () => {

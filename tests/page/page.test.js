@@ -1,12 +1,15 @@
 /** The page as a whole: its routes' guards, the keyboard, its states, and what a fault in it costs. */
 
 import assert from 'node:assert/strict'
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { afterEach, test } from 'node:test'
-import { mcpRow } from './support/rows.js'
+import { mcpRow, skill } from './support/rows.js'
 import { shows, startSuite } from './support/suite.js'
 
 const ROUTES = [
-  'mcp/list', 'mcp/switch', 'mcp/probe', 'skills/list', 'skills/switch', 'hooks/list', 'hooks/switch',
+  'mcp/list', 'mcp/switch', 'mcp/probe', 'mcp/reveal', 'skills/list', 'skills/switch',
+  'hooks/list', 'hooks/switch', 'hooks/reveal', 'hooks/reload',
   'instructions/list', 'instructions/read', 'instructions/save', 'runs/list', 'runs/cancel',
 ]
 
@@ -88,9 +91,37 @@ test('a page that cannot load leaves the app, the captions and the socket workin
   await page.reload()
   await world.baton('run', '--title', 'Still here', 'hello')
   await page.getByRole('treeitem', { name: 'Still here' }).click()
-  await page.getByText('from another chat').waitFor()
+  await page.getByText('Sent by').waitFor()
   await browser.openSettings('General')
   assert.equal(await browser.settings.getByRole('button', { name: 'Harness', exact: true }).count(), 0)
+})
+
+test('at 500 px every tab, name and switch is within reach', async () => {
+  world.write('.agents/skills/narrow/SKILL.md', skill('a-skill-with-quite-a-long-name', 'Narrow'))
+  await page.reload()
+  await browser.openTab('Skills')
+  await page.setViewportSize({ width: 500, height: 720 })
+  const row = browser.row('a-skill-with-quite-a-long-name')
+  const frame = await browser.panel.boundingBox()
+  for (const part of [...await page.getByRole('tab').all(), row.getByRole('switch'), row.locator('.baton-title')]) {
+    const { x, width } = await part.boundingBox()
+    assert(width > 20 && x + width <= Math.min(frame.x + frame.width + 1, 500), String(part))
+  }
+  await page.setViewportSize({ width: 1280, height: 720 })
+  rmSync(join(world.project, '.agents'), { recursive: true })
+})
+
+test('a caption that throws costs no line of the transcript', async () => {
+  await page.route(/client\.caption\.js/, async route => {
+    const source = await (await route.fetch()).text()
+    const body = source.replace('const sender = type', 'throw new Error("a fault"); const sender = type')
+    assert.notEqual(body, source)
+    await route.fulfill({ contentType: 'text/javascript', body })
+  })
+  await page.reload()
+  await page.getByRole('treeitem', { name: 'Still here' }).click()
+  await page.getByText('echo: hello').waitFor()
+  assert.equal(await page.getByText('Sent by').count(), 0)
 })
 
 test('the page follows the language', async () => {

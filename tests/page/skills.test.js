@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { chmodSync, lstatSync, rmSync, statSync, symlinkSync } from 'node:fs'
+import { chmodSync, lstatSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { presetRow, skill } from './support/rows.js'
@@ -74,6 +74,7 @@ test('the switch takes a skill from the model and the menu, and restores its fil
   await browser.flip(browser.row('review'))
   assert.equal(world.read(fileOf('review')), skill('review', 'Finds <b>bugs</b> in a diff', OFF))
   assert.equal(await browser.row('review').getByRole('switch').isChecked(), false)
+  assert.equal(await browser.row('review').locator('[role=switch]:focus').count(), 1)
   assert(!await offered())
   await browser.flip(browser.row('retired'))
   assert.equal(world.read(fileOf('retired')), skill('retired', 'Switched off by hand'))
@@ -112,15 +113,24 @@ test('a link and its target’s mode are kept', async () => {
   assert(lstatSync(join(world.project, '.agents/skills/linked.md')).isSymbolicLink())
 })
 
-test('the state file is private and holds flags alone, and edits made while off survive', async () => {
+test('a skill that is moved and edited while off gets its own flag back', async () => {
   await set('manual', false)
-  const { format, skills } = JSON.parse(world.read(stateFile))
-  assert.equal(format, 1)
-  assert.deepEqual(skills[join(world.project, fileOf('manual'))], { 'disable-model-invocation': 'On' })
+  const moved = fileOf('moved')
+  renameSync(join(world.project, fileOf('manual'), '..'), join(world.project, moved, '..'))
+  world.write(moved, `${world.read(moved)}One more step.\n`)
+  await eventually(async () => assert.match((await listed('manual')).path, /moved/))
+  assert.deepEqual(await set('manual', true), {})
+  assert.equal(world.read(moved), `${AS_SAVED.manual}One more step.\n`)
+})
+
+test('a skill that 0.4.0 switched off gets its flags from the state file', async () => {
+  const path = world.write(fileOf('older'), skill('older', 'Off since 0.4.0', OFF))
+  world.write(stateFile, JSON.stringify({ format: 1, skills: { [path]: { 'disable-model-invocation': 'yes' } } }))
+  await eventually(async () => assert(await listed('older')))
+  assert.deepEqual(await set('older', true), {})
+  assert.equal(world.read(path), skill('older', 'Off since 0.4.0', 'disable-model-invocation: yes\n'))
+  assert.deepEqual(JSON.parse(world.read(stateFile)), { format: 1, skills: {} })
   assert.equal(statSync(stateFile).mode & 0o777, 0o600)
-  world.write(fileOf('manual'), `${world.read(fileOf('manual'))}One more step.\n`)
-  await set('manual', true)
-  assert.equal(world.read(fileOf('manual')), `${AS_SAVED.manual}One more step.\n`)
 })
 
 test('a state file of another format is left alone, and so is the skill', async () => {

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { runInNewContext } from 'node:vm'
 import { parseHooks, withHookSwitched } from '../../host-plugin/panel/hook-file.js'
+import { maskScript, maskWords } from '../../host-plugin/panel/mask.js'
 import { redact } from '../../host-plugin/panel/redact.js'
 import { repository } from './support/world.js'
 
@@ -19,9 +20,38 @@ test('credentials are hidden wherever people put them', () => {
     'https://h/s/hush0123456789abcdefgh/mcp', 'x github_pat_11hush0123456789abcdefgh_x',
   ]
   assert.deepEqual(cases.map(text => redact(text)).filter(text => text.includes('hush')), [])
+  assert.deepEqual(cases.map(text => maskScript(`x ${text}`)).filter(text => text.includes('hush')), [])
 })
 
-test('ordinary commands stay readable', () => {
+test('a command shows nothing but what is known to be safe', () => {
+  const cases = [
+    ['--password', 'Xy&hush'], ['--headers', 'X-API-Key', 'hush'], ['--pat', 'hush'], ['hush'], ['-phush'],
+    ['root:hush@tcp(localhost:3306)/db'], ['https://h/hush/mcp'], ['https://h/?hush'], ['https://h/a@hush'],
+    ['/hush/Zm9v+Zm9v'], ['hush/Zm9v/Zm9v'], ['HUSH=='], ['--token', './hush'], ['--pin', '4874'], ['-c', 'a hush'],
+  ]
+  const shown = cases.flatMap(words =>
+    [maskWords(['x', ...words]).join(' '), maskScript(`x ${words.map(word => `'${word}'`).join(' ')}`)])
+  shown.push(maskScript('TOKEN=hush x --password Xy&hush <<< hush'), maskWords(['npx', '--key', 'hush']).join(' '))
+  assert.deepEqual(shown.filter(text => /hush|4874/i.test(text)), [])
+})
+
+test('what is known to be safe stays readable', () => {
+  const cases = [
+    'npx -y @modelcontextprotocol/server-filesystem@2025.8.21 /usr/my-long-project-name-2024 --port 8080',
+    'uvx mcp-server-git --repository ~/src/shop', 'docker run -i --rm ghcr.io/acme/server:1.2', 'npm run lint',
+    '"C:\\Program Files\\nodejs\\node.exe" server.js --no-auth', 'curl https://mcp.example.com/v1/mcp',
+    '"$CLAUDE_PROJECT_DIR"/.claude/hooks/check.sh --token "$TOKEN" 2>/dev/null | tee ./log',
+  ]
+  for (const text of cases) assert.equal(maskScript(text), text)
+  assert.equal(maskScript(`FILE=$(jq -r '.path'); prettier "$FILE"`), 'FILE=$(jq -r •••); prettier "$FILE"')
+})
+
+test('a known value is hidden however short, and however an error spells it', () => {
+  const secrets = ['42', 'a"b c/d', 'first\nsecond']
+  assert.equal(redact('42 of 1420, a\\"b c/d, a%22b%20c%2Fd, second', secrets), '••• of 1420, •••, •••, •••')
+})
+
+test('ordinary commands stay readable in prose', () => {
   const cases = [
     'npx -y @modelcontextprotocol/server-filesystem@2025.8.21 /srv/my-long-project-name-2024 --port 8080',
     'C:\\Program Files\\nodejs\\node.exe --no-auth --verbose', 'https://mcp.example.com/v1/mcp',

@@ -14,7 +14,7 @@ const { world, browser, page } = await startSuite(async world => {
 })
 const sidebar = name => page.getByRole('treeitem', { name })
 const { session_id, sender } = await world.baton('run', '--title', 'Captions', 'first message')
-const ENGLISH = `Sent by ${sender} from another chat`
+const ENGLISH = `Sent by ${sender}`
 const SENT = ['first message', 'second message', 'steered message']
 
 /** Waits until the chat has these messages, each straight under the caption, and no other caption. */
@@ -71,5 +71,5 @@ test('the captions are still there after a restart, and follow the language', as
   await captioned(ENGLISH, SENT)
   await browser.switchToChinese()
   await browser.closeSettings()
-  await captioned(`由 ${sender} 从另一个对话发送`, SENT)
+  await captioned(`由 ${sender} 发送`, SENT)
 })

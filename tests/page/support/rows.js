@@ -19,16 +19,26 @@ export function presetRow(id, plugins) {
  * it reads its file once, as it starts; it copies what it read to `bridge-loaded.json`.
  */
 export function bridgeRow(world, configPath) {
-  const name = '@deepseek-ai/dsh-hooks-claude-code'
-  const folder = join(world.env.DSH_HOME, 'profiles/web/node_modules', name)
-  const manifest = { name, version: '0.0.0', type: 'module', main: 'index.js' }
-  world.write(join(folder, 'package.json'), JSON.stringify(manifest))
-  world.write(join(folder, 'index.js'), `
+  const name = install(world, '@deepseek-ai/dsh-hooks-claude-code', `
     import { readFileSync, writeFileSync } from 'node:fs'
     export function apply(ctx, { configPath }) {
       writeFileSync(${JSON.stringify(join(world.root, 'bridge-loaded.json'))}, readFileSync(configPath))
     }`)
   return { id: 'hooks', name, config: { configPath } }
+}
+
+/** The row of the imitated `mcp-manager`. */
+export function managerRow(world, servers) {
+  const name = install(world, '@deepseek-ai/dsh-mcp-manager', world.read(join(support, 'mcp-manager.js')))
+  return { id: 'mcp-manager', name, config: { servers } }
+}
+
+function install(world, name, source) {
+  const folder = join(world.env.DSH_HOME, 'profiles/web/node_modules', name)
+  const manifest = { name, version: '0.0.0', type: 'module', main: 'index.js' }
+  world.write(join(folder, 'package.json'), JSON.stringify(manifest))
+  world.write(join(folder, 'index.js'), source)
+  return name
 }
 
 export function skill(name, description, more = '') {
