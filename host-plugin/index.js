@@ -2,7 +2,14 @@
 
 /** @import { Context } from './bridge/harness/types.js' */
 import { log } from './bridge/harness/app.js'
-import { attach } from './bridge/index.js'
+import { reportUnfit } from './bridge/unfit.js'
+
+// Code that this Harness's Node cannot load must not keep the plugin from saying so.
+const { attach } = await import('./bridge/index.js').catch(error => ({
+  attach() {
+    throw new TypeError(`it cannot load the plugin: ${error}`)
+  },
+}))
 
 export const name = 'dsh-baton-host'
 
@@ -23,7 +30,9 @@ export function apply(ctx, config) {
       .catch(error => log(ctx, 'warn', `the Settings page is off: ${error}`))
   } catch (error) {
     if (!launch) return log(ctx, 'error', `cannot start: ${error}`)
-    // An engine has no other purpose, and its starter is waiting to hear why it failed.
+    // An engine has no other purpose, and its starter is waiting to hear why it failed. A TypeError is a
+    // part of Harness that is missing or has changed.
+    if (error instanceof TypeError) reportUnfit(JSON.parse(launch).id, error.message)
     process.stderr.write(`dsh-baton: cannot start: ${error}\n`)
     process.exit(1)
   }

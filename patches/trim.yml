@@ -1,17 +1,23 @@
 # Rows that an engine has no use for. None of them changes what a task can do, and each costs time at every boot or turn.
-# DSH_BATON_PATCHES comes after this file, so it can turn any of them back on.
+# DSH_BATON_PATCHES comes after this file, so it can turn any of them back on. A release that lacks a row skips it.
 
 # The browser's halves.
+- {id: ui-account-notifications, disabled: true}
 - {id: ui-agent-preset, disabled: true}
+- {id: ui-agent-team, disabled: true}
 - {id: ui-approval, disabled: true}
 - {id: ui-attachment, disabled: true}
 - {id: ui-brand-official, disabled: true}
 - {id: ui-chat, disabled: true}
 - {id: ui-commands, disabled: true}
+- {id: ui-connector-account, disabled: true}
+- {id: ui-context-menu, disabled: true}
 - {id: ui-conversation, disabled: true}
 - {id: ui-cordis, disabled: true}
 - {id: ui-deepseek-model-label-1017, disabled: true}
 - {id: ui-deliverables, disabled: true}
+- {id: ui-file-actions, disabled: true}
+- {id: ui-file-drag, disabled: true}
 - {id: ui-goal, disabled: true}
 - {id: ui-input-trigger, disabled: true}
 - {id: ui-jobs, disabled: true}
@@ -27,6 +33,8 @@
 - {id: ui-schedule, disabled: true}
 - {id: ui-secret-mask, disabled: true}
 - {id: ui-session, disabled: true}
+- {id: ui-session-panel, disabled: true}
+- {id: ui-session-status, disabled: true}
 - {id: ui-settings, disabled: true}
 - {id: ui-settings-account, disabled: true}
 - {id: ui-settings-agent-loop, disabled: true}
@@ -53,14 +61,14 @@
 - {id: ui-user-questions, disabled: true}
 - {id: ui-workflow-run, disabled: true}
 - {id: ui-workspace, disabled: true}
+- {id: entry-customization, disabled: true}
 - {id: locale, disabled: true}
 - {id: shortcuts, disabled: true}
 - {id: resources, disabled: true}
 - {id: cordis-client-runner, disabled: true}
 
-# Services that only a page calls.
+# Services that only a page calls. `typert-gateway` stays, since from 0.2.2 on the session controller needs it.
 - {id: typert-loader, disabled: true}
-- {id: typert-gateway, disabled: true}
 - {id: config-editor, disabled: true}
 - {id: settings, disabled: true}
 - {id: message-feedback, disabled: true}

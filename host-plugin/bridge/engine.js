@@ -4,7 +4,9 @@
 import { rmSync } from 'node:fs'
 import { exitApp } from './harness/app.js'
 import { loadLockAddonDirectly } from './harness/packaging.js'
+import { whyUnfit } from './harness/services.js'
 import { after } from './timer.js'
+import { reportUnfit } from './unfit.js'
 
 /**
  * What the binary says of an engine, in `DSH_BATON_ENGINE`.
@@ -47,6 +49,14 @@ export class Engine {
         // Windows keeps the open log; the binary removes the folder later.
       }
     })
+  }
+
+  /** Throws if this Harness cannot be an engine, after telling the starter so. */
+  checkFitness() {
+    const reason = whyUnfit(this.#harness)
+    if (!reason) return
+    reportUnfit(this.launch.id, reason)
+    throw new Error(`this Harness cannot be an engine: ${reason}`)
   }
 
   announce() {

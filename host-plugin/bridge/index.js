@@ -86,6 +86,7 @@ function openBridge(harness, launch) {
   const stops = [listenToHarness(harness, { active, isEngine, warn })]
 
   async function start() {
+    engine?.checkFitness()
     await server.open({
       id: hostId, kind: engine ? 'engine' : 'window', pid: process.pid, version: MANIFEST.version, protocol: PROTOCOL,
       dsh_home: dshHome, key: launch?.key, methods: summarize(methods),

@@ -4,6 +4,7 @@
 import { cancelOnLeave } from './cancel-on-leave.js'
 import { deadline } from './deadline.js'
 import { switchModel } from './model.js'
+import { noticeMove } from './moved.js'
 
 /**
  * In the order in which their hooks are called. Among stages, one that mends the worker's answer comes before one that
@@ -14,4 +15,5 @@ export const FEATURES = [
   switchModel,
   deadline,
   cancelOnLeave,
+  noticeMove,
 ]

@@ -1,13 +1,19 @@
 /** Switches the session's model when the run starts. Any earlier, the open turn would change its model halfway. */
 
 /** @import { Feature } from './types.js' */
-import { modelOf, selectModel } from '../harness/models.js'
+import { errorOf } from '../errors.js'
+import { modelOf } from '../harness/models.js'
+import { selectModel } from '../harness/releases.js'
 
 /** @type {Feature} */
-export function switchModel({ harness, model }) {
+export function switchModel({ harness, model, stop }) {
   return (run, agent) => ({
     started() {
-      if (model) selectModel(harness, agent, model)
+      try {
+        if (model) selectModel(harness, agent, model)
+      } catch (error) {
+        stop({ state: 'failed', error: errorOf(error) })
+      }
       run.note({ model: modelOf(harness, agent).model })
     },
   })

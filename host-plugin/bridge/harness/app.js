@@ -18,7 +18,10 @@ export const log = (ctx, level, text) => ctx.logger[level](`dsh-baton: ${text}`)
 export const whileLoaded = (ctx, start) => void ctx.effect(start)
 
 /** @param {Harness} harness */
-export const dshHomeOf = harness => realpathSync.native(harness.profileContext.home)
+export function dshHomeOf({ profileContext }) {
+  if (!profileContext) throw new TypeError('it lacks profileContext')
+  return realpathSync.native(profileContext.home)
+}
 
 /**
  * Calls `listener` once every plugin has loaded, unless the result is called first.

@@ -9,6 +9,7 @@ import { once } from 'node:events'
 import { INTERRUPTED } from '../runs/store.js'
 import { clip } from '../text.js'
 import { Journal } from './journal.js'
+import { superiorsOf } from './releases.js'
 import { pendingMessages } from './stop.js'
 import { ToolGate } from './tools.js'
 import { workerOf } from './worker.js'
@@ -65,7 +66,7 @@ export function listenToHarness(harness, { active, isEngine, warn }) {
     on('agent/inbox/inserted', ({ agent, message }) => events.inserted(agent, message)),
     on('agent/inbox/claimed', ({ agent, message }) => events.claimed(agent, message)),
     on('agent/inbox/discarded', ({ agent, message }) => events.discarded(agent, message)),
-    on('subagent/start', ({ id }) => events.childStarted(id)),
+    on('subagent/start', started => events.childStarted(started)),
     on('subagent/end', ({ id }) => events.childEnded(id)),
     on('goal/changed', ({ agent }) => events.goalChanged(agent.id)),
     on('goal/activation-changed', ({ sessionId }) => events.goalChanged(sessionId)),
@@ -176,10 +177,11 @@ class Events {
     await session.beforeTurnEnds(aborted)
   }
 
-  /** @param {string} childId */
-  childStarted(childId) {
-    const { agents } = this.harness
-    const owners = this.ownersOf(agents.get(childId)?.session.header.parentSession ?? agents.currentInitiator()?.id)
+  /** @param {{ id: string, parentSessionId?: string }} started */
+  childStarted(started) {
+    const childId = started.id
+    const candidates = superiorsOf(this.harness, started).flatMap(id => this.ownersOf(id) ?? [])
+    const owners = candidates.find(({ runs }) => runs.length) ?? candidates[0]
     if (!owners) return
     this.#children.set(childId, owners.session)
     owners.session.track(tracker => tracker.workStarted(childId, { kind: 'subagent', label: childId }, owners.child))

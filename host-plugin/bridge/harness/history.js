@@ -8,6 +8,7 @@ import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { asOnDisk, readJson } from '../home.js'
 import { clip, textOf } from '../text.js'
+import { lastChangeOf } from './releases.js'
 import { observe } from './sessions.js'
 import { liveJobs, pendingMessages } from './stop.js'
 
@@ -50,17 +51,17 @@ export class History {
    * @param {{ cwd?: string, query?: string, limit?: number }} params
    */
   async listSessions({ cwd, query = '', limit = 20 }) {
-    const { sessionPersistence } = this.#given.harness
+    const { harness } = this.#given
     const archived = new Set(this.#given.workspaces.archived())
     const folder = cwd && asOnDisk(cwd)
-    const candidates = (await sessionPersistence.list())
+    const candidates = (await harness.sessionPersistence.list())
       .map(({ header }) => header)
       .filter(
         header =>
           header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!folder || header.cwd === folder),
       )
-      .map(header => ({ header, changed: changedAt(sessionPersistence.locate(header).path) }))
-      .sort((a, b) => b.changed - a.changed)
+      .map(header => ({ header, changed: lastChangeOf(harness, header) }))
+      .sort((a, b) => (b.changed ?? b.header.createdAt) - (a.changed ?? a.header.createdAt))
     const needle = query.trim().toLowerCase()
     const atWorkIds = new Set(
       this.atWork()
@@ -78,7 +79,7 @@ export class History {
         title,
         cwd: header.cwd,
         running,
-        updated_at: new Date(changed).toISOString(),
+        updated_at: new Date(changed ?? header.createdAt).toISOString(),
       })
     }
     return { sessions }
@@ -145,10 +146,10 @@ export class History {
 
   /**
    * @param {Header} header
-   * @param {number} changed When the session's log last changed.
+   * @param {number} changed When the session's log last changed. If that is not known, nothing cached is trusted.
    * @returns {Promise<Summary>}
    */
-  async #summaryOf({ id }, changed) {
+  async #summaryOf({ id }, changed = Infinity) {
     const { harness, dshHome } = this.#given
     const isLive = Boolean(harness.agents.get(id))
     const known = summaries.get(id)

@@ -2,6 +2,7 @@
 
 /** @import { Agent, Harness, Selection } from './types.js' */
 import { Refusal } from '../errors.js'
+import { selectionOf } from './releases.js'
 
 const KEY = 'deepseek-official'
 const SIGN_IN = 'deepseek-account'
@@ -11,16 +12,7 @@ const SIGN_IN = 'deepseek-account'
  * @param {Agent} [agent] None for the default.
  */
 export const modelOf = (harness, agent) =>
-  agent ? harness.sessionController.agents.selectionFor(agent).current : harness.agentDefaultModel.currentSelection()
-
-/**
- * The public `selectModel` would also overwrite the user's default.
- * @param {Harness} harness
- * @param {Agent} agent
- * @param {Selection} selection
- */
-export const selectModel = (harness, agent, selection) =>
-  harness.sessionController.agents.selectForNextRequest(agent, selection)
+  (agent && selectionOf(harness, agent)) ?? harness.agentDefaultModel.currentSelection()
 
 /**
  * What the session has to switch to, because the sender asked or because its provider has no credentials here.

@@ -2,6 +2,7 @@
 
 /** @import { Agent, Harness } from './types.js' */
 import { Refusal, messageOf } from '../errors.js'
+import { presetOf } from './releases.js'
 import { liveJobs } from './stop.js'
 
 /** From least to most. Each is a sandbox mode, and the name of the permission preset that sets it. */
@@ -89,7 +90,7 @@ export async function checkPreset(harness, preset, agent) {
   const known = (await harness.agentPresets.list()).map(({ id }) => id)
   if (!known.includes(preset))
     throw new Refusal('unknown_preset', `there is no preset ${preset}; use one of ${known.join(', ')}`)
-  const current = agent ? harness.sessionController.agents.presetForSession(agent.session) : preset
+  const current = agent ? presetOf(harness, agent.session) : preset
   if (current !== preset)
     throw new Refusal('usage', `a session keeps its preset (${current}); start a new one to use ${preset}`)
 }

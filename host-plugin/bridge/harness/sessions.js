@@ -8,7 +8,7 @@
 /** @import { Agent, AgentHandle, Harness } from './types.js' */
 import { randomUUID } from 'node:crypto'
 import { Refusal, blankTitle, codeOf, unknownSession } from '../errors.js'
-import { modelOf } from './models.js'
+import { agentOptions } from './releases.js'
 
 /**
  * Reads a session without loading or locking it. Dispose of the result.
@@ -23,10 +23,11 @@ export async function observe(harness, sessionId) {
 }
 
 /**
- * The folder that a session was started in.
+ * The folder that a session may write in. It is the one that it was started in, unless a release lets it move.
+ * @param {Harness} harness
  * @param {Agent} agent
  */
-export const folderOf = agent => agent.session.header.cwd
+export const folderOf = ({ sandboxPolicy }, { session }) => sandboxPolicy.resolve({ session }).workspaceRoot
 
 export class Sessions {
   /** @type {Map<string, AgentHandle>} */
@@ -93,10 +94,8 @@ export class Sessions {
     }
     const sessionId = `session-${randomUUID()}`
     const { agentPreset, setup } = await sessionController.agents.composeAgent(preset)
-    this.#handles.set(
-      sessionId,
-      await agents.create({ sessionId, meta: { cwd, agentPreset }, setup, ...this.#options() }),
-    )
+    const options = { sessionId, meta: { cwd, agentPreset }, setup, agentOptions: agentOptions(this.harness) }
+    this.#handles.set(sessionId, await agents.create(options))
     const result = await this.withExisting(sessionId, false, use)
     this.#given.sidebar.note(sessionId, 'new')
     return result
@@ -156,7 +155,7 @@ export class Sessions {
    * @returns {string | undefined}
    */
   titleOf(agent) {
-    return this.harness.sessionProjections.stateOf(agent.session, 'title') ?? undefined
+    return this.harness.sessionTitle.get(agent.session)?.title
   }
 
   /**
@@ -179,8 +178,8 @@ export class Sessions {
         return found.agent
       }
       // Any other `setup` would change the session's preset, model and effort.
-      const { setup } = await sessionController.agents.composeAgent(sessionController.agents.presetForObservation(seen))
-      const handle = await agents.resume({ resumeSessionId: sessionId, setup, ...this.#options() })
+      const { setup } = await sessionController.agents.composeAgent(seen.projections?.values.agentPreset ?? undefined)
+      const handle = await agents.resume({ resumeSessionId: sessionId, setup, agentOptions: agentOptions(this.harness) })
       this.#handles.set(sessionId, handle)
       return handle.agent
     } catch (error) {
@@ -192,11 +191,6 @@ export class Sessions {
     } finally {
       seen[Symbol.dispose]()
     }
-  }
-
-  #options() {
-    const { provider, model } = modelOf(this.harness)
-    return { agentOptions: { provider, model } }
   }
 }
 

@@ -79,10 +79,10 @@ export class Sidebar {
     const { harness } = this.#given
     const seen = await harness.sessionQuery.observeSession(sessionId)
     try {
-      const { header } = seen
+      const { header, inheritedEventCount = 0, events } = seen
       if (!existsSync(header.cwd)) return
       const isCold = !harness.agents.get(sessionId)
-      if (isCold) await harness.sessionProjectionCache?.coldSnapshot(header, seen.inheritedEventCount ?? 0, seen.events)
+      if (isCold) await harness.sessionProjectionCache?.coldSnapshot?.(header, inheritedEventCount, events)
       if (isNew) await (await harness.workspaceRegistry.create(header.cwd)).attachSession(sessionId)
       // This is how Harness tells an open page of a session; without it the row shows only after a reload.
       const row = isCold && harness.sessionController.listState?.summarizeCold({ header })

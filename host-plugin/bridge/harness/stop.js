@@ -1,8 +1,10 @@
 /** Stopping all that a session is doing. */
 
 /** @import { Agent, Harness } from './types.js' */
+import { after } from '../timer.js'
+import { drainChildren } from './releases.js'
 
-const JOB_EXIT_MS = 10_000
+const EXIT_LIMIT_MS = 10_000
 
 /**
  * @param {Harness} harness
@@ -24,7 +26,7 @@ export const pendingMessages = ({ inbox }) => [...inbox.nextStep, ...inbox.nextT
  * @param {Agent} agent
  */
 export async function stopTree(harness, agent) {
-  const { root, jobs, subagents, goals } = harness
+  const { root, goals } = harness
   const stop = () => agent.cancel({ kind: 'user' }, { keepInbox: true })
   // Each child that ends wakes its parent, which would then work through the queue.
   const off = root.on('agent/status', event => event.agent === agent && event.status === 'running' && stop())
@@ -33,14 +35,8 @@ export async function stopTree(harness, agent) {
     stop()
     // A tool call that is being cut off can still start something.
     await agent.whenIdle()
-    const exits = liveJobs(harness, agent.id).map(job => {
-      // A job that somebody waits for sends no notice.
-      const exit = jobs.wait(job.id, JOB_EXIT_MS, agent.id)
-      jobs.kill(job.id, agent.id, 'cancelled')
-      return exit
-    })
-    const children = (await subagents.listChildren(agent.id)).map(child => child.id)
-    await Promise.allSettled([...exits, subagents.drainChildren(agent, children)])
+    const stopChildren = async () => (await drainChildren(harness, agent)) || cancelDescendants(harness, agent)
+    await Promise.allSettled([...killJobs(harness, agent.id), stopChildren()])
     await agent.whenIdle()
     // Each notice of the work just ended would cost a turn later.
     for (const { id, source } of pendingMessages(agent)) {
@@ -48,5 +44,67 @@ export async function stopTree(harness, agent) {
     }
   } finally {
     off()
+  }
+}
+
+/**
+ * @param {Harness} harness
+ * @param {string} owner
+ * @returns {Promise<unknown>[]} Each job's exit.
+ */
+function killJobs(harness, owner) {
+  return liveJobs(harness, owner).map(job => {
+    // A job that somebody waits for sends no notice.
+    const exit = harness.jobs.wait(job.id, EXIT_LIMIT_MS, owner)
+    harness.jobs.kill(job.id, owner, 'cancelled')
+    return exit
+  })
+}
+
+/**
+ * Cancels each sub-agent, and each that starts or wakes meanwhile, until Harness has unloaded them all.
+ * @param {Harness} harness
+ * @param {Agent} agent
+ */
+async function cancelDescendants(harness, agent) {
+  const { root, agents, subagents } = harness
+  /** @type {Set<string>} */
+  const living = new Set()
+  /** @type {Promise<unknown>[]} */
+  const exits = []
+  /** @type {PromiseWithResolvers<void>} */
+  const over = Promise.withResolvers()
+  /** @param {Agent} child */
+  const cancel = child => {
+    living.add(child.id)
+    // With its inbox, since a child that has a queue stays loaded.
+    child.cancel({ kind: 'parent' })
+    exits.push(Promise.allSettled(killJobs(harness, child.id)))
+  }
+  const descendants = await subagents.listDescendants(agent.id)
+  const family = new Set([agent.id, ...descendants.map(({ id }) => id)])
+  const stops = [
+    root.on('agent/status', ({ agent: other, status }) => {
+      const { origin, parentSession } = other.session.header
+      if (status !== 'running' || origin !== 'subagent' || !family.has(parentSession)) return
+      family.add(other.id)
+      cancel(other)
+    }),
+    root.on('subagent/end', ({ id }) => {
+      if (living.delete(id) && !living.size) over.resolve()
+    }),
+  ]
+  const limit = after(EXIT_LIMIT_MS, over.resolve)
+  try {
+    for (const { id } of descendants) {
+      const child = agents.get(id)
+      if (child) cancel(child)
+      else subagents.interrupt(id, { kind: 'ancestor', agent }) // One that another program runs has no agent.
+    }
+    if (living.size) await over.promise
+    await Promise.all(exits)
+  } finally {
+    clearTimeout(limit)
+    for (const stop of stops) stop()
   }
 }

@@ -9,7 +9,15 @@ import { describeCall } from './journal.js'
 
 /** @typedef {{ agent?: Agent, signal?: AbortSignal }} Prompt */
 
-/** @typedef {{ id: string, question: string, detail?: string, options?: { label: string }[], multiSelect?: boolean }} Question */
+/**
+ * @typedef {object} Question
+ * @property {string} id
+ * @property {string} question
+ * @property {string} [detail]
+ * @property {{ label: string }[]} [options]
+ * @property {boolean} [multiSelect]
+ * @property {{ kind: string, approve: string, reject?: string, subject?: { name: string } }} [intent] With labels.
+ */
 
 export class ToolGate {
   /** The calls under way, by id. @type {Map<string, { name: string, arguments: unknown }>} */
@@ -38,7 +46,7 @@ export class ToolGate {
     return [
       root.on('tools/pre-execute', (call, next) => this.#beforeTool(call).then(() => next()), first),
       root.on('tools/result', call => void this.#calls.delete(call.callId)),
-      ...['fs/write-intent', 'fs/edit-intent'].map(name =>
+      ...['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent'].map(name =>
         root.on(name, (target, call, next) => this.#beforeWrite(target, call).then(() => next()), first)),
       root.on('approval/request', (prompt, next) => this.#approval(prompt, next), first),
       root.on('user-questions/request', (prompt, next) => this.#questions(prompt, next), first),
@@ -102,6 +110,7 @@ export class ToolGate {
    * @param {() => Promise<object>} next
    */
   #questions(prompt, next) {
+    if (prompt.questions.some(isPermission)) return this.#permissions(prompt, next)
     const questions = prompt.questions.map(({ id, question, detail, options, multiSelect }) => ({
       id, question, detail, options: options?.map(({ label }) => label), multiple: multiSelect || undefined,
     }))
@@ -111,6 +120,28 @@ export class ToolGate {
         run.denied({ tool: 'ask_user_question', question: clip(questions[0].question, 1000) })
       }
       throw new Error('Nobody will answer. Decide for yourself, and say in your reply what you assumed.')
+    })
+  }
+
+  /**
+   * Questions that grant a permission are an approval, which no model may give. It is never given for good, and any
+   * plain question beside them stays unanswered.
+   * @param {Prompt & { questions: Question[] }} prompt
+   * @param {() => Promise<object>} next
+   */
+  #permissions(prompt, next) {
+    const permissions = prompt.questions.filter(isPermission)
+    const tool = permissions[0].intent?.subject?.name ?? 'permission'
+    const reason = permissions.map(({ question, detail }) => [question, detail].filter(Boolean).join(' ')).join('\n')
+    return this.#ask(prompt, next, { kind: 'approval', tool, reason }, ({ approve, unattended }) => {
+      for (const run of approve ? [] : (this.ownersOf(prompt.agent?.id)?.runs ?? [])) {
+        run.denied({ tool, question: clip(permissions[0].question, 1000), unattended })
+      }
+      const answers = prompt.questions.map(question => {
+        const label = isPermission(question) && question.intent?.[approve ? 'approve' : 'reject']
+        return { id: question.id, selected: label ? [label] : [] }
+      })
+      return { answers }
     })
   }
 
@@ -145,6 +176,9 @@ export class ToolGate {
     return call && describeCall(call.name, call.arguments)
   }
 }
+
+/** @param {Question} question */
+const isPermission = ({ intent }) => intent?.kind === 'approval'
 
 /**
  * An answer in Harness's form: the options that it names, or else free text.

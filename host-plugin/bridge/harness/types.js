@@ -1,4 +1,4 @@
-/** The parts of Harness 0.2.1 that the bridge depends on. */
+/** The parts of Harness that the bridge depends on. `releases.js` deals with those that not every release has. */
 
 /** @typedef {{ type: string, text?: string, name?: string }} Block */
 
@@ -24,15 +24,16 @@
  * @property {{ nextTurn: Message[], nextStep: Message[], remove(id: string): boolean }} inbox
  * @property {(message: Message) => void} followup
  * @property {(message: Message) => void} steer
- * @property {(cause: { kind: 'user' }, options: { keepInbox: boolean }) => void} cancel
+ * @property {(cause: { kind: 'user' | 'parent' }, options?: { keepInbox: boolean }) => void} cancel
  * @property {() => Promise<void>} whenIdle
+ * @property {{ current(): Selection | undefined, select(selection: Selection): void }} [model]
  */
 
 /** @typedef {{ agent: Agent, dispose(): Promise<void> }} AgentHandle */
 
 /** @typedef {{ provider: string, model: string, reasoningEffort?: string }} Selection */
 
-/** @typedef {{ title?: string | null, sessionListMetadata?: { blank: boolean } }} Projected */
+/** @typedef {{ title?: string | null, agentPreset?: string | null, sessionListMetadata?: { blank: boolean } }} Projected */
 
 /**
  * @typedef {Disposable & {
@@ -64,10 +65,9 @@
  * @property {{ summarizeCold(record: { header: Header }): object }} [listState]
  * @property {{
  *   composeAgent(preset?: string): Promise<{ agentPreset?: string, setup: unknown }>,
- *   presetForObservation(observation: Observation): string | undefined,
- *   presetForSession(session: Session): string | undefined,
- *   selectionFor(agent: Agent): { current: Selection },
- *   selectForNextRequest(agent: Agent, selection: Selection): void,
+ *   presetForSession?(session: Session): string | undefined,
+ *   selectionFor?(agent: Agent): { current: Selection },
+ *   selectForNextRequest?(agent: Agent, selection: Selection): void,
  * }} agents
  */
 
@@ -80,24 +80,26 @@
  * }} agents
  * @property {{ flush(session: Session): Promise<void> }} sessions
  * @property {{ observeSession(id: string): Promise<Observation> }} sessionQuery
- * @property {{ list(): Promise<{ header: Header }[]>, locate(header: Header): { path: string } }} sessionPersistence
- * @property {{ stateOf(session: Session, key: string): any }} sessionProjections
- * @property {{ rename(session: Session, title: string): { title: string } }} sessionTitle
+ * @property {{ list(): Promise<{ header: Header }[]>, locate?(header: Header): { path?: string } }} sessionPersistence
+ * @property {{
+ *   get(session: Session): { title: string } | undefined, rename(session: Session, title: string): { title: string },
+ * }} sessionTitle
  * @property {{
  *   list(): Workspace[], create(path: string, title?: string): Promise<Workspace>, delete(id: string): Promise<unknown>,
  *   archivedSessionIds: string[],
  * }} workspaceRegistry
- * @property {{ list(): Promise<{ id: string }[]> }} agentPresets
+ * @property {{ list(): Promise<{ id: string }[]>, presetForSession?(session: Session): string }} agentPresets
  * @property {{ currentSelection(): Selection }} agentDefaultModel
  * @property {{ listProviders(): { id: string }[], listModels(provider: string): Promise<{ id: string }[]> }} llm
  * @property {{
  *   defaultPreset: string, resolve(name: string): { sandbox: string }, set(session: Session, name: string): void,
  * }} permissionPresets
  * @property {{ confine(argv: string[], policy: object): Promise<{ enforcement: string }> }} [sandbox]
- * @property {{ resolve(request: { session: Session }): { mode: string } }} sandboxPolicy
+ * @property {{ resolve(request: { session: Session }): { mode: string, workspaceRoot: string } }} sandboxPolicy
  * @property {{
- *   listChildren(id: string): Promise<Subagent[]>, listDescendants(id: string): Promise<Subagent[]>,
- *   drainChildren(parent: Agent, ids: string[]): Promise<void>,
+ *   listChildren?(id: string): Promise<Subagent[]>, listDescendants(id: string): Promise<Subagent[]>,
+ *   drainChildren?(parent: Agent, ids: string[]): Promise<void>, rootOf?(agent: Agent): Agent,
+ *   interrupt(id: string, authority: { kind: 'ancestor', agent: Agent }): void,
  * }} subagents
  * @property {{
  *   list(owner: string): Job[], wait(id: string, timeoutMs: number, owner: string): Promise<unknown>,
@@ -108,7 +110,7 @@
  * @property {{ home: string }} profileContext
  * @property {{ get(agent: Agent): { phase: string, activation: string, objective: string } | undefined, disarm(agent: Agent): void }} [goals]
  * @property {{ getState(): { status: string } | Promise<{ status: string }> }} [deepseekAccount]
- * @property {{ coldSnapshot(header: Header, inherited: number, events: SessionEvent[]): unknown }} [sessionProjectionCache]
+ * @property {{ coldSnapshot?(header: Header, inherited: number, events: SessionEvent[]): unknown }} [sessionProjectionCache]
  * @property {{ onReady(listener: () => void): () => void }} [appReady]
  * @property {(code: number) => void} [appExit]
  */

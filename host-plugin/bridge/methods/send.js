@@ -89,13 +89,13 @@ export class Sender {
 
   /** @param {Incoming} incoming */
   #continueSession(incoming) {
-    const { home, sessions, workspaces } = this.#given
+    const { harness, home, sessions, workspaces } = this.#given
     const sessionId = String(incoming.options.session_id)
     return sessions.withExisting(sessionId, incoming.options.if_held, async agent => {
       if (workspaces.isArchived(sessionId)) {
         throw new Refusal('archived', `${sessionId} is archived; restore it in Harness, or start a new session`)
       }
-      const cwd = folderOf(agent)
+      const cwd = folderOf(harness, agent)
       workFolder(home, cwd)
       return this.#accept(incoming, await this.#plan(incoming, cwd, agent), agent)
     })
@@ -165,7 +165,7 @@ export class Sender {
       state: 'queued',
       backend: isEngine ? 'headless' : 'host',
       host: hostId,
-      cwd: folderOf(agent),
+      cwd: folderOf(harness, agent),
       title: sessions.titleOf(agent),
       sender: clip(options.sender?.trim() || 'another program', 60),
       model: (model ?? modelOf(harness, agent)).model,

@@ -3,6 +3,7 @@ mod engine;
 mod faults;
 mod mcp_tasks;
 mod mcp_tools;
+mod newer;
 mod options;
 mod requests;
 mod runs;

@@ -1,5 +1,6 @@
 //! A world with a backend in it, and the steps that tests take with runs.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::ops::{Deref, DerefMut};
@@ -64,6 +65,11 @@ impl Stage {
 
     /// Starts `dsh web` with the plugin from the checkout, and waits for its card.
     pub fn start_window(&self, rows: &[Value]) -> Running {
+        self.start_window_with(rows, &[])
+    }
+
+    /// `patches` are files that come before the plugin's row.
+    pub fn start_window_with(&self, rows: &[Value], patches: &[&OsStr]) -> Running {
         let known = self.cards();
         let plugin = json!({"insert": [{"id": "dsh-baton-host", "name": repository().join("host-plugin/index.js")}]});
         let patch =
@@ -71,6 +77,7 @@ impl Stage {
         let mut command = self.command(&self.env["DSH_BIN"]);
         command
             .arg("web")
+            .args(patches.iter().flat_map(|patch| ["--patch".as_ref(), *patch]))
             .arg("--patch")
             .arg(patch)
             .args(["--no-open", "--port", "0"])
