@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{doctor, evidence, logs, runs, send, sessions, setup, wait};
+use super::{doctor, evidence, logs, merge, runs, send, sessions, setup, wait};
 use crate::error::Result;
 use crate::mcp;
 use crate::wire::OPTIONS;
@@ -143,19 +143,38 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: "diff",
-        usage: "[--path PATH] RUN",
-        about: "Print the patch of what a run changed",
-        flags: &[&[flag("path", "PATH", "Only this file or folder, as the run's changes name it")]],
-        examples: "% hrun-… | less\n% hrun-… | git apply --reverse",
-        run: runs::diff,
+        usage: "[--own] [--path PATH] RUN...",
+        about: "Print the patch of what runs changed\n\
+                For a run in a worktree, it is all that `merge` would bring, or did bring.",
+        flags: &[&[
+            flag("own", "", "Only the run's own part of what changed in its worktree"),
+            flag("path", "PATH", "Only this file or folder, as the run's changes name it"),
+        ]],
+        examples: "% hrun-… | less\n% --path src hrun-… hrun-…",
+        run: merge::diff,
     },
     Command {
         name: "merge",
-        usage: "[--discard] RUN",
-        about: "Bring a run's worktree into the checkout as uncommitted edits\nA conflict changes nothing and keeps the worktree.",
-        flags: &[&[flag("discard", "", "Drop the worktree and its changes instead")]],
-        examples: "% hrun-…\n% --discard hrun-…",
-        run: runs::merge,
+        usage: "[--force] [--markers] [--into DIR] RUN... | --discard RUN...",
+        about: "Bring runs' worktrees into the checkout as uncommitted edits\n\
+                A conflict changes nothing and keeps that worktree, and the other runs still merge.",
+        flags: &[&[
+            flag("force", "", "Even if the last check failed, or the checkout is on another branch"),
+            flag("markers", "", "Merge despite conflicts, and leave git's markers in the checkout"),
+            flag("into", "DIR", "The checkout's new folder, if it has moved"),
+            flag("discard", "", "Drop the worktree and its changes instead"),
+        ]],
+        examples: "% hrun-… hrun-…\n% --discard hrun-…",
+        run: merge::merge,
+    },
+    Command {
+        name: "undo",
+        usage: "[--force] RUN...",
+        about: "Take back a run's edits, a merge or a discard\n\
+                Later edits are kept. A conflict with them changes nothing.",
+        flags: &[&[flag("force", "", "Even if the run's changes may include those of other runs")]],
+        examples: "% hrun-…",
+        run: merge::undo,
     },
     Command {
         name: "sessions",

@@ -42,7 +42,11 @@ impl Exit {
             Code::Deadline | Code::Interrupted | Code::Removed | Code::SenderLeft => Self::Stopped,
             Code::Archived
             | Code::BadRecord
+            | Code::BranchChanged
             | Code::Busy
+            | Code::CheckFailed
+            | Code::CheckoutBusy
+            | Code::CheckoutMoved
             | Code::Closing
             | Code::Conflict
             | Code::Failed
@@ -52,10 +56,12 @@ impl Exit {
             | Code::NoWorktree
             | Code::NotDelivered
             | Code::NotHeld
+            | Code::NotKept
             | Code::OtherHost
             | Code::PermissionCeiling
             | Code::SecretRequired
             | Code::SessionHeld
+            | Code::Shared
             | Code::TicketRequired
             | Code::TooManyRuns
             | Code::Other(_) => Self::Failed,

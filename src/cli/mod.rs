@@ -7,6 +7,7 @@ mod evidence;
 mod exit;
 mod help;
 mod logs;
+mod merge;
 mod output;
 mod progress;
 mod prompt;
@@ -27,7 +28,8 @@ use self::args::Args;
 use self::commands::COMMANDS;
 use self::exit::Exit;
 use crate::error::{Error, Result};
-use crate::settings::VERSION;
+use crate::ops;
+use crate::settings::{Settings, VERSION};
 
 pub fn main() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
@@ -54,12 +56,30 @@ fn dispatch(mut arguments: Vec<OsString>) -> Result<Exit> {
         _ => {
             let command = find(&name)?;
             match Args::parse(command, arguments.into_iter().skip(1))? {
-                Some(args) => return (command.run)(&args),
+                Some(args) => return run(command, &args),
                 None => help::for_command(command),
             }
         }
     };
     output::line(&text).map(|()| Exit::Completed)
+}
+
+/// Runs a command, with any warning on stderr: first, unless the command may remove its cause.
+fn run(command: &commands::Command, args: &Args) -> Result<Exit> {
+    let warn = || {
+        for warning in Settings::from_env().iter().flat_map(ops::warnings) {
+            output::note(&format!("dsh-baton: {warning}"));
+        }
+    };
+    let (is_hidden, may_settle) = (command.about.starts_with('\n'), matches!(command.name, "merge" | "undo"));
+    if !is_hidden && !may_settle {
+        warn();
+    }
+    let exit = (command.run)(args);
+    if may_settle {
+        warn();
+    }
+    exit
 }
 
 fn find(name: &str) -> Result<&'static commands::Command> {

@@ -1,13 +1,11 @@
 //! The commands that look at a run or act on one without waiting for it.
 
-use serde_json::json;
-
 use super::args::Args;
 use super::exit::Exit;
 use super::output;
 use super::progress::how_to_answer;
 use crate::error::Result;
-use crate::ops::{self, DEFAULT_TAIL, Merged};
+use crate::ops::{self, DEFAULT_TAIL};
 use crate::runs::{Run, RunId, describe};
 use crate::settings::Settings;
 use crate::time;
@@ -74,34 +72,6 @@ pub fn answer(args: &Args) -> Result<Exit> {
     let answer = Answer { run_id: RunId::try_from(id.clone())?, request_id: args.text("request"), decision };
     let run = ops::answer(&Settings::from_env()?, &answer)?;
     args.print(&run, |run| format!("{} {}", run.run_id, run.state))
-}
-
-pub fn diff(args: &Args) -> Result<Exit> {
-    let id = args.run_id()?;
-    let patch = ops::diff(&Settings::from_env()?, &id, args.text("path").as_deref())?;
-    if args.has("json") {
-        output::json(&json!({"run_id": id, "patch": String::from_utf8_lossy(&patch)}))?;
-    } else {
-        output::bytes(&patch)?;
-    }
-    Ok(Exit::Completed)
-}
-
-pub fn merge(args: &Args) -> Result<Exit> {
-    args.print(&ops::merge(&Settings::from_env()?, &args.run_id()?, args.has("discard"))?, |result| {
-        let Merged::Done { into, files, ignored_files_in, .. } = result else { return "discarded the worktree".into() };
-        let mut text = format!("merged into {}, uncommitted:", into.display());
-        for file in files {
-            text += &format!("\n  {} +{} -{}", file.path, file.added, file.deleted);
-        }
-        if files.is_empty() {
-            text += " no changes";
-        }
-        if let Some(folder) = ignored_files_in {
-            text += &format!("\nits ignored files are kept for 7 days in {}", folder.display());
-        }
-        text
-    })
 }
 
 pub fn stop(args: &Args) -> Result<Exit> {

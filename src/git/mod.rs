@@ -20,6 +20,10 @@ mod worktree_removal;
 mod worktree_repository;
 
 pub use changes::{FileChange, changes_since, snapshot};
+pub use merge::{
+    Arrival, Conflict, Moves, Recording, Refusal, Step, Terms, Undone, interrupted_writes, is_undone, not_kept,
+    patch_of, undo_run,
+};
 pub use patch::patch_for_path;
 #[allow(unused_imports)]
 pub use worktree::{Outcome, Source, Worktree};

@@ -3,7 +3,7 @@
 //! A session keeps its path for good, so several worktrees may stand there, one after another. Each has an id and a
 //! record of its own (`worktree_record`), which a sandboxed task cannot write.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use super::worktree_record::Records;
 use super::{worktree_fill, worktree_removal, worktree_repository};
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::{files, sys};
+use crate::sys;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Worktree {
@@ -206,16 +206,6 @@ impl Worktree {
         worktree_removal::put_in_trash(settings, &living);
         drop(lock);
         worktree_removal::empty_trash(settings)
-    }
-
-    pub fn discard(&self, settings: &Settings) -> Result<()> {
-        let _turn = Self::take_turn(settings)?;
-        self.end(settings, Outcome::Discarded)
-    }
-
-    /// Waits until no other merge or discard is under way.
-    pub(super) fn take_turn(settings: &Settings) -> Result<File> {
-        files::lock(&settings.home.join("snapshots/merge.lock"))
     }
 
     pub(super) fn repository(&self) -> Repository {

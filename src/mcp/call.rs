@@ -16,7 +16,7 @@ use super::{budget, log};
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
 use crate::settings::Settings;
-use crate::{files, sys};
+use crate::{files, ops, sys};
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -47,6 +47,20 @@ impl Output {
         Self::Text { text: budget::fit(&json!({"error": error})), is_error: true }
     }
 
+    /// Adds them as a field of a JSON result, and as closing lines of any other.
+    fn with_warnings(self, warnings: Vec<String>) -> Self {
+        match self {
+            Self::Text { text, is_error } if !warnings.is_empty() => match serde_json::from_str(&text) {
+                Ok(Value::Object(mut fields)) => {
+                    fields.insert("warnings".into(), warnings.into());
+                    Self::Text { text: budget::fit(&fields.into()), is_error }
+                }
+                _ => Self::Text { text: format!("{text}\nwarning: {}", warnings.join("\nwarning: ")), is_error },
+            },
+            output => output,
+        }
+    }
+
     pub fn into_result(self) -> Value {
         match self {
             Self::Text { text, is_error } => json!({"content": [{"type": "text", "text": text}], "isError": is_error}),
@@ -66,12 +80,12 @@ pub fn call_tool(
         Fault::new(INVALID_PARAMS, format!("there is no tool {:.100}; list the tools", params["name"].to_string()))
     })?;
     let started = Instant::now();
-    let outcome = server.settings.as_ref().map_err(Error::clone).and_then(|settings| {
+    let outcome = server.settings.as_ref().map_err(Error::clone).map(|settings| {
         let outcome = Arguments::check(tool, params["arguments"].take()).and_then(|arguments| {
             (tool.run)(&Call { server, settings, client, arguments, params: &params, interrupt, started })
         });
         log::record(settings, client, tool.name, started.elapsed(), outcome.as_ref().err());
-        outcome
+        outcome.unwrap_or_else(|error| Output::error(&error)).with_warnings(ops::warnings(settings))
     });
     Ok(outcome.unwrap_or_else(|error| Output::error(&error)).into_result())
 }

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::budget::BUDGET;
 use super::call::{Call, Output};
 use super::report::{Shape, report, wait_command, with_command};
-use super::{elicit, tasks};
+use super::{elicit, merge, tasks};
 use crate::error::{Code, Error, Result};
-use crate::ops::{self, DEFAULT_TAIL, End, MAX_RUNS, Sender, Sent, Task, Wait};
+use crate::ops::{self, DEFAULT_TAIL, DiffOptions, End, MAX_RUNS, Sender, Sent, Task, Wait};
 use crate::runs::{Ask, RunId, describe};
 use crate::settings;
 use crate::text::head;
@@ -84,7 +84,8 @@ pub fn answer(call: &Call) -> Result<Output> {
 }
 
 pub fn diff(call: &Call) -> Result<Output> {
-    let patch = ops::diff(call.settings, &call.arguments.run_id()?, call.arguments.text("path"))?;
+    let options = DiffOptions { path: call.arguments.text("path"), own: call.arguments.get("own").unwrap_or(false) };
+    let patch = ops::diff(call.settings, &merge::run_ids(call)?, &options)?;
     let patch = String::from_utf8_lossy(&patch);
     let start = head(&patch, call.arguments.get("offset").unwrap_or(0)).len();
     let page = head(&patch[start..], BUDGET - 100);
@@ -98,11 +99,6 @@ pub fn diff(call: &Call) -> Result<Output> {
         page.into()
     };
     Ok(Output::Text { text, is_error: false })
-}
-
-pub fn merge(call: &Call) -> Result<Output> {
-    let discard = call.arguments.get("discard").unwrap_or(false);
-    Ok(Output::json(&ops::merge(call.settings, &call.arguments.run_id()?, discard)?))
 }
 
 pub fn list_runs(call: &Call) -> Result<Output> {

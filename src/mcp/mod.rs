@@ -7,6 +7,7 @@ mod client;
 mod elicit;
 mod handlers;
 mod log;
+mod merge;
 mod methods;
 mod report;
 mod rpc;

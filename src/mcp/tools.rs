@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::call::{Call, Output};
 use super::client::Client;
-use super::handlers;
+use super::{handlers, merge};
 use crate::error::Result;
 use crate::wire::Kind::{Boolean, Integer, OneOf, Seconds, Text, Texts};
 use crate::wire::{OPTIONS, Param, param};
@@ -37,6 +37,7 @@ enum Effect {
 use Effect::{Delegates, Destroys, Reads, Tidies};
 
 const RUN: Param = param("run_id", Text, "");
+const RUNS: Param = param("run_ids", Texts, "");
 const SESSION: Param = param("session_id", Text, "");
 const TITLE: Param = param("title", Text, "");
 const LIMIT: Param = param("limit", Integer, "Default 20");
@@ -115,19 +116,40 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "dsh_diff",
-        about: "The patch of what a finished run changed.",
+        about: "The patch of finished runs. For a worktree: all that dsh_merge would bring, or did.",
         effect: Reads,
-        required: 1,
-        params: &[&[RUN, param("path", Text, "Only this file or folder"), OFFSET]],
+        required: 0,
+        params: &[&[
+            RUN,
+            RUNS,
+            param("path", Text, "Only this file or folder"),
+            param("own", Boolean, "Only this run's part"),
+            OFFSET,
+        ]],
         run: handlers::diff,
     },
     Tool {
         name: "dsh_merge",
-        about: "Bring a run's worktree into its checkout as uncommitted edits, and remove it. A conflict changes nothing.",
+        about: "Bring runs' worktrees into the checkout as uncommitted edits. A conflict changes nothing.",
         effect: Destroys,
-        required: 1,
-        params: &[&[RUN, param("discard", Boolean, "Drop its changes instead")]],
-        run: handlers::merge,
+        required: 0,
+        params: &[&[
+            RUN,
+            RUNS,
+            param("force", Boolean, "Despite a failed check or another branch"),
+            param("markers", Boolean, "Leave conflict markers"),
+            param("into", Text, "If the checkout moved"),
+            param("discard", Boolean, "Drop the work instead"),
+        ]],
+        run: merge::merge,
+    },
+    Tool {
+        name: "dsh_undo",
+        about: "Take back a run's edits, a merge or a discard, keeping later edits.",
+        effect: Destroys,
+        required: 0,
+        params: &[&[RUN, RUNS, param("force", Boolean, "")]],
+        run: merge::undo,
     },
     Tool {
         name: "dsh_list_runs",

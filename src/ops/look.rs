@@ -1,10 +1,11 @@
 //! Looking at runs. Final ones come from disk, so this never starts a Harness.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::DEFAULT_LIMIT;
+use super::merge::own_worktree;
 use crate::error::{Code, Error, Result};
-use crate::git::Worktree;
+use crate::git::{self, Outcome, Worktree};
 use crate::hosts::{self, Connection};
 use crate::interrupt::Interrupt;
 use crate::runs::{Run, RunId, store};
@@ -25,7 +26,7 @@ pub fn list_runs(settings: &Settings, params: &ListRuns) -> Result<RunList> {
     let wanted = cwd.map(|cwd| sys::real_path(cwd).ok().filter(|_| cwd.is_absolute()).unwrap_or_else(|| cwd.into()));
     let (mut runs, mut fault) = (Vec::new(), None);
     store::newest_first(settings, |id, folder| {
-        let is_from = |wanted| worktree_of(settings, folder).is_some_and(|worktree| worktree.origin == wanted);
+        let is_from = |wanted| origin_of(settings, folder).is_some_and(|origin| origin == wanted);
         if runs.len() < limit && wanted.as_deref().is_none_or(|wanted| folder == wanted || is_from(wanted)) {
             match status(settings, &id) {
                 Ok(run) => runs.push(Run { reply: String::new(), recent: Vec::new(), ..run }),
@@ -54,7 +55,16 @@ pub(super) fn orphan(settings: &Settings, id: &RunId) -> Result<Run> {
 }
 
 pub(super) fn with_worktree(settings: &Settings, run: Run) -> Run {
-    Run { worktree: worktree_of(settings, run.cwd.as_ref()), ..run }
+    // A worktree whose record is damaged is reported by merge, and must not hide the run.
+    match own_worktree(settings, &run).ok().flatten() {
+        Some(own) => Run {
+            origin: Some(own.origin.clone()),
+            outcome: own.outcome,
+            worktree: Some(own).filter(Worktree::is_live),
+            ..run
+        },
+        None => Run { outcome: git::is_undone(settings, &run.run_id.to_string()).then_some(Outcome::Undone), ..run },
+    }
 }
 
 /// Asks the Harness that tracks a run for as long as it is there; `None` once it is gone.
@@ -80,7 +90,7 @@ fn live(settings: &Settings, stored: &Run) -> Result<Run> {
     ask_host(settings, stored, &request)?.map_or_else(|| orphan(settings, &stored.run_id), Ok)
 }
 
-fn worktree_of(settings: &Settings, folder: &Path) -> Option<Worktree> {
-    // A worktree whose description is damaged is reported by merge, and must not hide the run.
-    Worktree::containing(settings, folder).ok().flatten()
+/// Where the worktrees at this path came from, living or not.
+fn origin_of(settings: &Settings, folder: &Path) -> Option<PathBuf> {
+    Some(Worktree::of_run(settings, folder, None).ok()??.origin)
 }

@@ -1,24 +1,28 @@
 //! One function for each operation, shared by the CLI and the MCP server. None knows who is calling.
 
-mod changes;
 mod control;
+mod diff;
 mod key;
 mod look;
+mod merge;
 mod send;
 mod sessions;
 mod stop;
+mod undo;
 mod wait;
 
 use std::path::{Path, PathBuf};
 
-pub use changes::{Merged, diff, merge};
 pub use control::{answer, cancel};
+pub use diff::{DiffOptions, diff};
 pub use look::{list_runs, status};
+pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{
     activity, create_workspace, list_sessions, read_session, rename_session, rename_workspace, workspaces,
 };
 pub use stop::stop;
+pub use undo::{Undo, Undoable, undo};
 pub use wait::{End, MAX_RUNS, Wait, Waited, wait};
 
 use crate::error::{Code, Error, Result};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::key::Key;
 use super::{folder, look, refuse_inside_task, workspaces};
 use crate::error::{Code, Error, Result};
-use crate::git::Worktree;
+use crate::git::{Outcome, Worktree};
 use crate::hosts::{self, Answered, Connection};
 use crate::runs::{Run, RunId, store};
 use crate::settings::{Permission, Settings};
@@ -65,7 +65,7 @@ pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent
         && !store::has(settings, &id)
     {
         // Nothing has happened in it, and the send's own error is the one to report.
-        let _ = worktree.discard(settings);
+        let _ = worktree.end(settings, Outcome::Discarded);
     }
     let Answered { result, connection } = answered?;
     Ok(Sent {

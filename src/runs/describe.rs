@@ -1,7 +1,7 @@
 //! A run in words, for people and models alike. Each text is bounded, except where a person must see all of it.
 
 use super::{Ask, Question, Request, Run};
-use crate::git::FileChange;
+use crate::git::{FileChange, Outcome};
 use crate::settings::Backend;
 use crate::text::{clip, one_line};
 
@@ -76,6 +76,12 @@ pub fn findings(run: &Run) -> Vec<String> {
     if let Some(worktree) = &run.worktree {
         lines.push(format!("in the worktree {} until merged", worktree.path.display()));
     }
+    lines.extend(run.outcome.map(|outcome| match (outcome, &run.origin) {
+        (Outcome::Merged, Some(origin)) => format!("merged into {}, uncommitted", origin.display()),
+        (Outcome::Merged, None) => "merged".into(),
+        (Outcome::Discarded, _) => "its worktree was discarded".into(),
+        (Outcome::Undone, _) => "its changes were undone".into(),
+    }));
     if let Some(usage) = &run.usage {
         lines.push(format!("{} tokens in, {} out, {} s", usage.input_tokens, usage.output_tokens, run.elapsed_s));
     }
@@ -84,6 +90,10 @@ pub fn findings(run: &Run) -> Vec<String> {
 
 pub fn files(files: &[FileChange]) -> String {
     list(files, |file| format!("{} +{} -{}", file.path, file.added, file.deleted))
+}
+
+pub fn names(names: &[String]) -> String {
+    list(names, String::clone)
 }
 
 pub fn place(backend: Backend) -> &'static str {

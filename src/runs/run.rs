@@ -1,12 +1,13 @@
 //! A run as the plugin reports it and as callers get it. Fields that are empty are left out.
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
-use crate::git::{FileChange, Worktree};
+use crate::git::{FileChange, Outcome, Worktree};
 use crate::ids;
 use crate::settings::Backend;
 
@@ -63,9 +64,18 @@ pub struct Run {
     pub changes: Option<Changes>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<ShellCommand>,
-    /// Not stored: a run has a worktree for as long as its folder lies in one.
+    /// Not stored: the run's own worktree, for as long as that lives.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub worktree: Option<Worktree>,
+    /// Which of the worktrees at its path it had. None stands for the first.
+    #[serde(skip_serializing)]
+    pub worktree_id: Option<String>,
+    /// The folder that its worktree came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<PathBuf>,
+    /// Not stored: what has become of its work.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     #[serde(default)]

@@ -55,9 +55,9 @@ fn each_revision_gets_its_own_answer() {
 }
 
 #[test]
-fn sixteen_tools_fit_in_nine_kilobytes_and_only_readers_claim_to_be() {
+fn seventeen_tools_fit_in_eleven_kilobytes_and_only_readers_claim_to_be() {
     let listed = tools(&mut Mcp::modern(&World::new(), json!({})));
-    assert!(listed.to_string().len() <= 9000, "{} bytes", listed.to_string().len());
+    assert!(listed.to_string().len() <= 11_000, "{} bytes", listed.to_string().len());
     let all = listed["tools"].as_array().unwrap();
     let readers: Vec<_> = all
         .iter()
@@ -65,7 +65,7 @@ fn sixteen_tools_fit_in_nine_kilobytes_and_only_readers_claim_to_be() {
         .map(|tool| tool["name"].as_str().unwrap())
         .collect();
     let expected = "dsh_wait dsh_status dsh_diff dsh_list_runs dsh_list_sessions dsh_read_session dsh_session_activity dsh_list_workspaces";
-    assert_eq!((all.len(), &*readers.join(" ")), (16, expected));
+    assert_eq!((all.len(), &*readers.join(" ")), (17, expected));
 }
 
 #[test]

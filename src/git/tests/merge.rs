@@ -6,7 +6,7 @@ use crate::error::Code;
 fn check_refused(scratch: &Scratch, worktree: &Worktree, culprits: &str) {
     let both = || (scratch.contents(&scratch.repo), scratch.contents(&worktree.path));
     let before = both();
-    let error = worktree.merge(&scratch.settings).unwrap_err();
+    let error = scratch.try_merge(worktree).unwrap_err().error;
     assert_eq!(error.code, Code::Conflict, "{error}");
     assert!(error.message.contains(&format!(": {culprits}. Nothing was merged")), "{error}");
     assert_eq!(both(), before);
@@ -21,7 +21,7 @@ fn every_kind_of_change_arrives_uncommitted() {
     assert_eq!(scratch.contents(&scratch.repo), expected);
     assert_eq!(scratch.git_folder(), git_folder);
     assert!(!worktree.path.exists());
-    assert!(worktree.merge(&scratch.settings).unwrap_err().message.contains("already been merged"));
+    assert!(scratch.try_merge(&worktree).unwrap_err().error.message.contains("already been merged"));
 }
 
 #[test]
@@ -112,24 +112,8 @@ fn work_that_a_merge_would_drop_stops_it() {
 fn a_deleted_worktree_is_not_merged_as_deletions() {
     let scratch = Scratch::new("");
     let worktree = scratch.worktree("rm -r \"$PWD\"");
-    assert!(worktree.merge(&scratch.settings).is_err());
+    assert!(scratch.try_merge(&worktree).is_err());
     assert_eq!(scratch.sh("git status --short"), "");
-}
-
-#[test]
-fn a_merge_that_cannot_finish_says_so_and_can_be_repeated() {
-    for script in ["rm sub/b.txt", "echo c > sub/c"] {
-        let scratch = Scratch::new("");
-        let worktree = scratch.worktree(&format!("echo 11 >> a.txt; {script}"));
-        let expected = scratch.contents(&worktree.path);
-        // Nothing stops root, for whom the first merge succeeds.
-        if scratch.sh("chmod 500 sub; test -w sub || echo protected") == "protected" {
-            assert!(worktree.merge(&scratch.settings).unwrap_err().message.contains("merge again"));
-        }
-        scratch.sh("chmod 700 sub");
-        scratch.merge(&worktree);
-        assert_eq!(scratch.contents(&scratch.repo), expected);
-    }
 }
 
 #[test]

@@ -17,6 +17,18 @@ use crate::{ids, sys};
 
 const TEN_LINES: &str = "printf '%s\\n' 1 2 3 4 5 6 7 8 9 10";
 
+const NOBODY: super::merge::InUse = &|_| Ok(false);
+const PLAINLY: Terms = Terms {
+    run: "run",
+    force: false,
+    markers: false,
+    into: None,
+    check_failed: false,
+    passed: None,
+    moves: Moves::Any,
+    in_use: NOBODY,
+};
+
 /// A home folder that holds the checkout `repo`, and is deleted afterwards.
 struct Scratch {
     home: PathBuf,
@@ -109,7 +121,15 @@ impl Scratch {
     }
 
     fn merge(&self, worktree: &Worktree) -> String {
-        summary(&worktree.merge(&self.settings).unwrap())
+        summary(&self.try_merge(worktree).unwrap().files)
+    }
+
+    fn try_merge(&self, worktree: &Worktree) -> Result<Arrival, Refusal> {
+        worktree.merge(&self.settings, &PLAINLY)
+    }
+
+    fn discard(&self, worktree: &Worktree) {
+        worktree.discard(&self.settings, "run", NOBODY).unwrap();
     }
 }
 

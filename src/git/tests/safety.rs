@@ -12,7 +12,7 @@ fn use_everything(scratch: &Scratch) {
     let changes = scratch.run_in(&scratch.repo, "(echo 0; cat a.txt) > t; mv t a.txt");
     assert_eq!(summary(&changes.files), "a.txt +1 -0");
     assert_eq!(scratch.merge(&worktree), "a.txt +1 -0");
-    scratch.worktree("").discard(&scratch.settings).unwrap();
+    scratch.discard(&scratch.worktree(""));
 }
 
 fn check_only_plain_git_springs(scratch: &Scratch, folder: &Path, plain: &str) {

@@ -43,8 +43,8 @@ fn a_worktree_is_found_from_any_path_in_it_until_it_is_discarded() {
     assert_eq!(find(&worktree.path.join("no/such")).as_ref(), Some(&worktree));
     assert_eq!(find(&scratch.repo), None);
     scratch.sh("mv ../repo ../moved");
-    assert!(worktree.merge(&scratch.settings).unwrap_err().message.contains("moved or deleted"));
-    worktree.discard(&scratch.settings).unwrap();
+    assert!(scratch.try_merge(&worktree).unwrap_err().error.message.contains("moved or deleted"));
+    scratch.discard(&worktree);
     assert_eq!(find(&worktree.path), None);
     assert_eq!(
         scratch.sh_in(&scratch.home, "find .dsh-baton/worktrees/ .dsh-baton/snapshots/*/in-use -mindepth 1"),

@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 mod files;
+mod modes;
 mod paths;
 mod processes;
 mod stream;
@@ -8,6 +9,7 @@ mod terminal;
 mod tree;
 
 pub use files::*;
+pub use modes::*;
 pub use paths::*;
 pub use stream::*;
 pub use terminal::*;

@@ -2,6 +2,7 @@
 
 mod calls;
 mod files;
+mod modes;
 mod paths;
 mod stream;
 mod terminal;
@@ -9,6 +10,7 @@ mod tree;
 
 pub(super) use calls::{checked, code_of, wide};
 pub use files::*;
+pub use modes::*;
 pub use paths::*;
 pub use stream::*;
 pub use terminal::*;

@@ -1,6 +1,7 @@
 mod changes;
 mod engine;
 mod faults;
+mod interrupted;
 mod mcp_tasks;
 mod mcp_tools;
 mod newer;

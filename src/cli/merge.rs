@@ -1,0 +1,131 @@
+//! `diff`, `merge` and `undo`.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::args::Args;
+use super::exit::Exit;
+use super::output;
+use crate::error::Result;
+use crate::git::{Arrival, Conflict, FileChange, Refusal};
+use crate::ops::{self, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable};
+use crate::runs::RunId;
+use crate::runs::describe::names;
+use crate::settings::Settings;
+
+pub fn diff(args: &Args) -> Result<Exit> {
+    let (ids, path) = (run_ids(args)?, args.text("path"));
+    let patch = ops::diff(&Settings::from_env()?, &ids, &DiffOptions { path: path.as_deref(), own: args.has("own") })?;
+    match (args.has("json"), &ids[..]) {
+        (true, [id]) => output::json(&json!({"run_id": id, "patch": String::from_utf8_lossy(&patch)}))?,
+        (true, _) => output::json(&json!({"run_ids": ids, "patch": String::from_utf8_lossy(&patch)}))?,
+        (false, _) => output::bytes(&patch)?,
+    }
+    Ok(Exit::Completed)
+}
+
+pub fn merge(args: &Args) -> Result<Exit> {
+    let (settings, ids) = (Settings::from_env()?, run_ids(args)?);
+    let options = MergeOptions { force: args.has("force"), markers: args.has("markers"), into: args.path("into")? };
+    let results = match args.has("discard") {
+        true if options.markers || options.into.is_some() => return Err(args.wrong("--discard merges nothing")),
+        true => ops::discard(&settings, &ids)?,
+        false => ops::merge(&settings, &ids, &options)?,
+    };
+    report(args, &results, |result: &Merged| {
+        let words = match &result.arrival {
+            Some(arrival) => arrival_in_words(arrival),
+            None => format!("discarded the worktree; for 7 days `dsh-baton undo {}` brings it back", result.run_id),
+        };
+        (&result.run_id, result.refusal.as_ref().map_or(Ok(words), Err))
+    })
+}
+
+pub fn undo(args: &Args) -> Result<Exit> {
+    let results = ops::undo(&Settings::from_env()?, &run_ids(args)?, args.has("force"))?;
+    report(args, &results, |result: &Undo| {
+        (&result.run_id, result.refusal.as_ref().map_or_else(|| Ok(undo_in_words(result)), Err))
+    })
+}
+
+fn run_ids(args: &Args) -> Result<Vec<RunId>> {
+    if args.operands.is_empty() {
+        return Err(args.wrong("the run is missing"));
+    }
+    args.operands.iter().cloned().map(RunId::try_from).collect()
+}
+
+/// Prints what was done on stdout and each refusal on stderr. The first refusal decides the exit code.
+fn report<T: Serialize>(
+    args: &Args,
+    results: &[T],
+    view: impl Fn(&T) -> (&RunId, std::result::Result<String, &Refusal>),
+) -> Result<Exit> {
+    let several = args.operands.len() > 1;
+    if args.has("json") {
+        output::json(&OneOrMany::of(results, several))?;
+    } else {
+        for (id, outcome) in results.iter().map(&view) {
+            let label = if several { format!("{id}: ") } else { String::new() };
+            match outcome {
+                Ok(words) => output::line(&format!("{label}{words}"))?,
+                Err(Refusal { error, conflicts }) => {
+                    output::note(&format!("dsh-baton: {label}{error}{}", conflicts_in_words(conflicts)));
+                }
+            }
+        }
+    }
+    let refusal = results.iter().find_map(|result| view(result).1.err());
+    Ok(refusal.map_or(Exit::Completed, |refusal| Exit::for_error(&refusal.error)))
+}
+
+fn arrival_in_words(arrival: &Arrival) -> String {
+    let mut text = format!("merged into {}, uncommitted:{}", arrival.into.display(), files_in_words(&arrival.files));
+    if !arrival.deleted_untracked.is_empty() {
+        let deleted = names(&arrival.deleted_untracked);
+        text += &format!("\nit deleted files that git does not have, which `undo` restores: {deleted}");
+    }
+    if let Some(folder) = &arrival.ignored_files_in {
+        text += &format!("\nnot merged, and kept for 7 days in {}: {}", folder.display(), names(&arrival.set_aside));
+    }
+    if !arrival.unchecked_with.is_empty() {
+        text += &format!(
+            "\nthis combination has not been checked; new since the check: {}",
+            names(&arrival.unchecked_with)
+        );
+    } else if !arrival.checked && !arrival.files.is_empty() {
+        text += "\nthis combination has not been checked";
+    }
+    if !arrival.conflicts.is_empty() {
+        text += &format!("\nconflicts are left for you to resolve:{}", conflicts_in_words(&arrival.conflicts));
+    }
+    text
+}
+
+fn undo_in_words(undo: &Undo) -> String {
+    let mut text = match undo.what {
+        None => return format!("nothing to undo: {}", undo.note),
+        Some(Undoable::Run) => "took back the run's edits:".to_owned(),
+        Some(Undoable::Merge) => "took back the merge:".to_owned(),
+        Some(Undoable::Discard) => "brought the worktree back:".to_owned(),
+    };
+    text += &files_in_words(&undo.files);
+    if !undo.not_restored.is_empty() {
+        text += &format!("\nnot restored: {}", names(&undo.not_restored));
+    }
+    if let Some(folder) = &undo.ignored_files_in {
+        text += &format!("; look in {}", folder.display());
+    }
+    text
+}
+
+fn files_in_words(files: &[FileChange]) -> String {
+    if files.is_empty() {
+        return " no changes".into();
+    }
+    files.iter().map(|file| format!("\n  {} +{} -{}", file.path, file.added, file.deleted)).collect()
+}
+
+fn conflicts_in_words(conflicts: &[Conflict]) -> String {
+    conflicts.iter().map(|conflict| format!("\n--- {}\n{}", conflict.path, conflict.hunk.trim_end())).collect()
+}

@@ -1,0 +1,63 @@
+//! `dsh_merge` and `dsh_undo`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::budget;
+use super::call::{Call, Output};
+use crate::error::{Code, Error, Result};
+use crate::ops::{self, MergeOptions, OneOrMany};
+use crate::runs::RunId;
+use crate::settings::Permission;
+
+pub fn merge(call: &Call) -> Result<Output> {
+    let (ids, is_set) = (run_ids(call)?, |name| call.arguments.get(name).unwrap_or(false));
+    let into: Option<PathBuf> = call.arguments.get("into");
+    if let Some(into) = &into {
+        may_write(call)?;
+        if !into.is_absolute() {
+            return Err(Error::usage("into is a relative path; give the folder's absolute path"));
+        }
+    }
+    let results = match is_set("discard") {
+        true if is_set("markers") || into.is_some() => {
+            return Err(Error::usage("discard merges nothing; give it alone"));
+        }
+        true => ops::discard(call.settings, &ids)?,
+        false => {
+            ops::merge(call.settings, &ids, &MergeOptions { force: is_set("force"), markers: is_set("markers"), into })?
+        }
+    };
+    Ok(output(call, &results, results.iter().all(|result| result.refusal.is_some())))
+}
+
+pub fn undo(call: &Call) -> Result<Output> {
+    may_write(call)?;
+    let results = ops::undo(call.settings, &run_ids(call)?, call.arguments.get("force").unwrap_or(false))?;
+    Ok(output(call, &results, results.iter().all(|result| result.refusal.is_some())))
+}
+
+/// The argument `run_id` or `run_ids`.
+pub fn run_ids(call: &Call) -> Result<Vec<RunId>> {
+    match (call.arguments.get::<String>("run_id"), call.arguments.get::<Vec<String>>("run_ids")) {
+        (Some(id), None) => Ok(vec![id.try_into()?]),
+        (None, Some(ids)) if !ids.is_empty() => ids.into_iter().map(RunId::try_from).collect(),
+        _ => Err(Error::usage("give either run_id or run_ids")),
+    }
+}
+
+fn may_write(call: &Call) -> Result<()> {
+    if call.settings.max_permission != Permission::ReadOnly {
+        return Ok(());
+    }
+    let message =
+        "this writes to the checkout, and DSH_BATON_MAX_PERMISSION is read-only; ask the user to run it in a shell";
+    Err(Error::new(Code::PermissionCeiling, message))
+}
+
+fn output<T: Serialize>(call: &Call, results: &[T], is_error: bool) -> Output {
+    let result = OneOrMany::of(results, call.arguments.text("run_id").is_none());
+    Output::Text { text: budget::fit(&json!(result)), is_error }
+}

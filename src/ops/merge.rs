@@ -1,0 +1,127 @@
+//! Bringing the work in runs' worktrees home, or dropping it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::sessions::at_work;
+use super::{refuse_inside_task, status};
+use crate::error::{Code, Error, Result};
+use crate::git::{self, Arrival, Moves, Refusal, Terms, Worktree};
+use crate::runs::{Run, RunId};
+use crate::settings::Settings;
+
+#[derive(Default)]
+pub struct MergeOptions {
+    pub force: bool,
+    pub markers: bool,
+    pub into: Option<PathBuf>,
+}
+
+/// What came of one run of a `merge`.
+#[derive(Serialize)]
+pub struct Merged {
+    pub run_id: RunId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discarded: Option<bool>,
+    #[serde(flatten)]
+    pub arrival: Option<Arrival>,
+    #[serde(flatten)]
+    pub refusal: Option<Refusal>,
+}
+
+/// The result for one run as it is, and for several as `{runs}`.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum OneOrMany<'a, T> {
+    One(&'a T),
+    Many { runs: &'a [T] },
+}
+
+impl<'a, T> OneOrMany<'a, T> {
+    pub fn of(runs: &'a [T], as_list: bool) -> Self {
+        match runs {
+            [one] if !as_list => Self::One(one),
+            _ => Self::Many { runs },
+        }
+    }
+}
+
+/// Merges in the given order, with no model call. One that is refused holds up no other.
+pub fn merge(settings: &Settings, ids: &[RunId], options: &MergeOptions) -> Result<Vec<Merged>> {
+    refuse_inside_task(settings)?;
+    let merge_one = |run: &Run| {
+        let worktree = worktree_of(settings, run)?;
+        let terms = Terms {
+            run: &run.run_id.to_string(),
+            force: options.force,
+            markers: options.markers,
+            into: options.into.as_deref(),
+            check_failed: false,
+            passed: None,
+            moves: Moves::Any,
+            in_use: &|path| is_in_use(settings, path),
+        };
+        worktree.merge(settings, &terms)
+    };
+    let mut results = Vec::new();
+    for run in one_for_each_worktree(settings, ids)? {
+        let (arrival, refusal) = match merge_one(&run) {
+            Ok(arrival) => (Some(arrival), None),
+            Err(refusal) => (None, Some(refusal)),
+        };
+        results.push(Merged { run_id: run.run_id, merged: Some(refusal.is_none()), discarded: None, arrival, refusal });
+    }
+    Ok(results)
+}
+
+pub fn discard(settings: &Settings, ids: &[RunId]) -> Result<Vec<Merged>> {
+    refuse_inside_task(settings)?;
+    let discard_one = |run: &Run| {
+        worktree_of(settings, run)?.discard(settings, &run.run_id.to_string(), &|path| is_in_use(settings, path))
+    };
+    let mut results = Vec::new();
+    for run in one_for_each_worktree(settings, ids)? {
+        let refusal = discard_one(&run).err().map(Refusal::from);
+        let discarded = Some(refusal.is_none());
+        results.push(Merged { run_id: run.run_id, merged: None, discarded, arrival: None, refusal });
+    }
+    Ok(results)
+}
+
+/// What every caller should hear, whatever they asked: that a merge or undo was interrupted.
+pub fn warnings(settings: &Settings) -> Vec<String> {
+    git::interrupted_writes(settings).unwrap_or_else(|error| vec![error.message])
+}
+
+/// The runs, less each that shares its worktree with an earlier one. An unknown id fails before anything is done.
+pub(super) fn one_for_each_worktree(settings: &Settings, ids: &[RunId]) -> Result<Vec<Run>> {
+    let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
+    for id in ids {
+        let run = status(settings, id)?;
+        let worktree = own_worktree(settings, &run).ok().flatten();
+        if seen.insert(worktree.map_or_else(|| id.to_string(), |worktree| worktree.id)) {
+            runs.push(run);
+        }
+    }
+    Ok(runs)
+}
+
+/// The worktree that a run had, which is not always the one that stands at its path now.
+pub(super) fn own_worktree(settings: &Settings, run: &Run) -> Result<Option<Worktree>> {
+    Worktree::of_run(settings, run.cwd.as_ref(), run.worktree_id.as_deref())
+}
+
+pub(super) fn is_in_use(settings: &Settings, worktree: &Path) -> Result<bool> {
+    Ok(at_work(settings)?.iter().any(|session| session.cwd.starts_with(worktree)))
+}
+
+fn worktree_of(settings: &Settings, run: &Run) -> Result<Worktree> {
+    own_worktree(settings, run)?.ok_or_else(|| {
+        let id = &run.run_id;
+        Error::new(Code::NoWorktree, format!("{id} has no worktree, so its changes are in its folder; see its diff"))
+    })
+}

@@ -1,0 +1,116 @@
+//! Taking back a run's edits in a checkout, a merge or a discard.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::merge::{is_in_use, one_for_each_worktree, own_worktree};
+use super::refuse_inside_task;
+use crate::empty::is_empty;
+use crate::error::{Code, Error, Result};
+use crate::git::{self, FileChange, Outcome, Recording, Refusal, Worktree};
+use crate::runs::{Run, RunId};
+use crate::settings::Settings;
+
+/// What came of one run of an `undo`.
+#[derive(Serialize)]
+pub struct Undo {
+    pub run_id: RunId,
+    pub undone: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub what: Option<Undoable>,
+    /// What the undoing changed.
+    pub files: Vec<FileChange>,
+    #[serde(skip_serializing_if = "is_empty")]
+    pub not_restored: Vec<String>,
+    /// Where what was not restored to a worktree is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignored_files_in: Option<PathBuf>,
+    /// Why there was nothing to do.
+    #[serde(skip_serializing_if = "is_empty")]
+    pub note: String,
+    #[serde(flatten)]
+    pub refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Undoable {
+    Run,
+    Merge,
+    Discard,
+}
+
+type Undoing = std::result::Result<Undo, Refusal>;
+
+impl Undo {
+    fn nothing(run: &Run, note: &str) -> Self {
+        let (run_id, note) = (run.run_id.clone(), note.into());
+        let (files, not_restored) = Default::default();
+        Self { run_id, undone: false, what: None, files, not_restored, ignored_files_in: None, note, refusal: None }
+    }
+
+    fn done(run: &Run, what: Undoable, git::Undone { files, not_restored }: git::Undone) -> Self {
+        Self { undone: true, what: Some(what), files, not_restored, ..Self::nothing(run, "") }
+    }
+}
+
+const ALREADY: &str = "it has been undone already";
+
+/// Goes from the latest merge or run to the earliest, whatever the order of `ids`. With `force`, a run is undone even
+/// if its changes may include somebody else's.
+pub fn undo(settings: &Settings, ids: &[RunId], force: bool) -> Result<Vec<Undo>> {
+    refuse_inside_task(settings)?;
+    let mut runs = one_for_each_worktree(settings, ids)?;
+    runs.sort_by_cached_key(|run| {
+        let landed = own_worktree(settings, run).ok().flatten().and_then(|worktree| worktree.ended_at(settings));
+        Reverse(landed.unwrap_or(run.sent_at + (run.elapsed_s * 1000.0) as u64))
+    });
+    let undo_one = |run: &Run| match own_worktree(settings, run)? {
+        Some(worktree) => undo_in_worktree(settings, run, &worktree),
+        None => undo_in_checkout(settings, run, force),
+    };
+    let refused = |run, refusal| Undo { refusal: Some(refusal), ..Undo::nothing(run, "") };
+    Ok(runs.iter().map(|run| undo_one(run).unwrap_or_else(|refusal| refused(run, refusal))).collect())
+}
+
+fn undo_in_worktree(settings: &Settings, run: &Run, worktree: &Worktree) -> Undoing {
+    let in_use = |path: &Path| is_in_use(settings, path);
+    Ok(match worktree.undo(settings, &run.run_id.to_string(), &in_use)? {
+        Some((Outcome::Discarded, undone)) => {
+            let kept = Some(worktree.ignored_files(settings)).filter(|_| !undone.not_restored.is_empty());
+            Undo { ignored_files_in: kept, ..Undo::done(run, Undoable::Discard, undone) }
+        }
+        Some((_, undone)) => Undo::done(run, Undoable::Merge, undone),
+        None if worktree.is_live() => Undo::nothing(run, "its work is in its worktree, neither merged nor discarded"),
+        None => Undo::nothing(run, ALREADY),
+    })
+}
+
+fn undo_in_checkout(settings: &Settings, run: &Run, force: bool) -> Undoing {
+    let id = run.run_id.to_string();
+    if !run.state.is_final() {
+        return Err(Error::new(Code::Busy, format!("{id} is {}; wait for it, or cancel it", run.state)).into());
+    }
+    let Some(Recording { start, end: Some(end), unrestorable, late, .. }) = Recording::open(settings, &id)? else {
+        return match &run.changes {
+            _ if git::is_undone(settings, &id) => Ok(Undo::nothing(run, ALREADY)),
+            Some(changes) if changes.files.is_empty() && !changes.partial => {
+                Ok(Undo::nothing(run, "it changed no file"))
+            }
+            _ => Err(git::not_kept(&id).into()),
+        };
+    };
+    let is_shared = run.changes.as_ref().is_some_and(|changes| !changes.shared_with.is_empty());
+    if (is_shared || late) && !force && !git::is_undone(settings, &id) {
+        let why = if is_shared { "other runs worked in its folder meanwhile" } else { "they were taken after a crash" };
+        let message =
+            format!("the changes of {id} may not all be its own, as {why}; read its diff, then undo with force");
+        return Err(Error::new(Code::Shared, message).into());
+    }
+    Ok(match git::undo_run(settings, &id, &start, &end, &|path| is_in_use(settings, path))? {
+        Some(undone) => Undo::done(run, Undoable::Run, git::Undone { not_restored: unrestorable, ..undone }),
+        None => Undo::nothing(run, ALREADY),
+    })
+}
