@@ -5,6 +5,7 @@ import { cancelOnLeave } from './cancel-on-leave.js'
 import { deadline } from './deadline.js'
 import { switchModel } from './model.js'
 import { noticeMove } from './moved.js'
+import { firstTitle } from './title.js'
 
 /**
  * In the order in which their hooks are called. Among stages, one that mends the worker's answer comes before one that
@@ -12,6 +13,7 @@ import { noticeMove } from './moved.js'
  * @type {Feature[]}
  */
 export const FEATURES = [
+  firstTitle,
   switchModel,
   deadline,
   cancelOnLeave,

@@ -82,14 +82,11 @@ export class Sessions {
    * @param {(agent: Agent) => Promise<T>} use
    */
   async withNew(cwd, preset, use) {
-    const { sessionController, workspaceRegistry, agents } = this.harness
+    const { sessionController, agents } = this.harness
     if (!this.#given.isEngine) {
       const { sessionId } = await sessionController.create({ cwd, agentPreset: preset })
       // Filing it rewrites the whole registry, which the turn need not wait for.
-      const filed = workspaceRegistry
-        .create(cwd)
-        .then(workspace => workspace.attachSession(sessionId))
-        .catch(this.#given.warn)
+      const filed = this.#given.sidebar.file(sessionId, cwd).catch(this.#given.warn)
       return this.withExisting(sessionId, false, use).finally(() => filed)
     }
     const sessionId = `session-${randomUUID()}`

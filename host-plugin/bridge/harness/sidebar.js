@@ -10,6 +10,12 @@ import { writeAtomic } from '../../files.js'
 import { contains, readJson } from '../home.js'
 import { missingServices } from './services.js'
 
+/**
+ * @param {string} home
+ * @param {string} path
+ */
+export const isInWorktree = (home, path) => contains(join(home, 'worktrees'), path)
+
 export class Sidebar {
   #given
 
@@ -36,27 +42,38 @@ export class Sidebar {
     }
   }
 
-  /** Files engines' sessions, and drops the entries of worktrees that are gone, until the result is called. */
+  /**
+   * Puts a session under its folder. A worktree gets no workspace, as New Session would offer it and the person's own
+   * chat would then go with its merge or discard. Its sessions stand under Ungrouped.
+   * @param {string} sessionId
+   * @param {string} cwd
+   */
+  async file(sessionId, cwd) {
+    const { harness, home } = this.#given
+    if (isInWorktree(home, cwd) || !existsSync(cwd)) return
+    const workspace = await harness.workspaceRegistry.create(cwd)
+    await workspace.attachSession(sessionId)
+  }
+
+  /** Drops the workspaces of worktrees, then files engines' sessions until the result is called. */
   tend() {
     const { harness, home, warn } = this.#given
-    const chores = { sidebar: () => this.#takeNotes(), worktrees: () => this.#dropWorktrees() }
-    let queue = Promise.resolve()
-    const watchers = Object.entries(chores).map(([folder, tend]) => {
-      let due = false
-      const schedule = () => {
-        if (due) return
-        due = true
-        queue = queue
-          .then(() => {
-            due = false
-            return missingServices(harness).length ? undefined : tend()
-          })
-          .catch(warn)
-      }
-      schedule()
-      return watch(join(home, folder), { persistent: false }, schedule).on('error', warn)
-    })
-    return () => watchers.forEach(watcher => watcher.close())
+    const isUsable = () => missingServices(harness).length === 0
+    let queue = isUsable() ? this.#dropWorktrees().catch(warn) : Promise.resolve()
+    let due = false
+    const schedule = () => {
+      if (due) return
+      due = true
+      queue = queue
+        .then(() => {
+          due = false
+          return isUsable() ? this.#takeNotes() : undefined
+        })
+        .catch(warn)
+    }
+    schedule()
+    const watcher = watch(join(home, 'sidebar'), { persistent: false }, schedule).on('error', warn)
+    return () => watcher.close()
   }
 
   async #takeNotes() {
@@ -80,10 +97,9 @@ export class Sidebar {
     const seen = await harness.sessionQuery.observeSession(sessionId)
     try {
       const { header, inheritedEventCount = 0, events } = seen
-      if (!existsSync(header.cwd)) return
       const isCold = !harness.agents.get(sessionId)
       if (isCold) await harness.sessionProjectionCache?.coldSnapshot?.(header, inheritedEventCount, events)
-      if (isNew) await (await harness.workspaceRegistry.create(header.cwd)).attachSession(sessionId)
+      if (isNew) await this.file(sessionId, header.cwd)
       // This is how Harness tells an open page of a session; without it the row shows only after a reload.
       const row = isCold && harness.sessionController.listState?.summarizeCold({ header })
       if (row) harness.root.emit('api-session/added', row)
@@ -92,10 +108,11 @@ export class Sidebar {
     }
   }
 
+  /** Version 0.4.0 made these, and so does Harness on its first start, for the folder of each stored session. */
   async #dropWorktrees() {
     const { home, harness: { workspaceRegistry } } = this.#given
     for (const { id, path } of workspaceRegistry.list()) {
-      if (contains(join(home, 'worktrees'), path) && !existsSync(path)) await workspaceRegistry.delete(id)
+      if (isInWorktree(home, path)) await workspaceRegistry.delete(id)
     }
   }
 }

@@ -8,6 +8,7 @@ import { existsSync, mkdirSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { Refusal, blankTitle } from '../errors.js'
 import { asOnDisk, readJson, workFolder } from '../home.js'
+import { isInWorktree } from './sidebar.js'
 
 /** @param {{ id: string, path: string, title: string }} workspace */
 const shown = ({ id, path, title }) => ({ workspace_id: id, path, title })
@@ -54,6 +55,9 @@ export class Workspaces {
   /** @param {{ path: string, title?: string, create_dir?: boolean }} params */
   async create({ path, title, create_dir = true }) {
     const registry = this.#registry()
+    if (isInWorktree(this.#given.home, asOnDisk(path))) {
+      throw new Refusal('bad_folder', `${path} is a worktree, which its merge removes; add the project's own folder`)
+    }
     if (create_dir && isAbsolute(path) && !existsSync(path)) mkdirSync(path, { recursive: true })
     return shown(await registry.create(workFolder(this.#given.home, path), title?.trim() || undefined))
   }

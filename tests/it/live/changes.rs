@@ -74,7 +74,8 @@ on_both_backends! {
         assert_eq!(sent.each_ref().map(|run| fs::exists(run["cwd"].as_str().unwrap()).unwrap()), [false, false, false, false, true]);
         assert!(kept.ends_with("src") && kept.join("five.txt").exists());
         if stage.window.is_some() {
-            until("only the kept worktree is in the sidebar", || pluck(&stage.person(json!(["sidebar"])), "path") == json!([kept]));
+            assert_eq!(stage.person(json!(["sidebar"])), json!([]));
+            stage.refused(&["new-workspace", kept.to_str().unwrap()], 2, "bad_folder");
         }
     }
 }
