@@ -1,5 +1,6 @@
 //! dsh-baton hands work to DeepSeek Harness. `docs/architecture.md` has the map.
 
+mod acp;
 mod cli;
 mod doctor;
 mod embedded;

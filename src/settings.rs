@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fmt::{self, Display};
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
@@ -44,9 +45,12 @@ pub enum Backend {
     Host,
     /// An engine: a Harness without UI that dsh-baton started.
     Headless,
+    /// Harness's Agent Client Protocol, for one that cannot run the plugin.
+    Acp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+/// From least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Permission {
     ReadOnly,
@@ -78,7 +82,7 @@ impl Settings {
             dsh_home: path("DSH_HOME")?.unwrap_or_else(|| user_home.join(".dsh")),
             socket: path("DSH_BATON_SOCKET")?,
             backend: variables
-                .parse("DSH_BATON_BACKEND", "auto, host or headless", |text| match text {
+                .parse("DSH_BATON_BACKEND", "auto, host, headless or acp", |text| match text {
                     "auto" => Some(None),
                     _ => keyword(text).ok().map(Some),
                 })?
@@ -103,6 +107,16 @@ impl Settings {
             user_home,
             variables,
         })
+    }
+
+    pub fn uses_windows(&self) -> bool {
+        matches!(self.backend, None | Some(Backend::Host))
+    }
+}
+
+impl Display for Permission {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{doctor, evidence, logs, merge, runs, send, sessions, setup, wait};
+use super::{acp, doctor, evidence, logs, merge, runs, send, sessions, setup, wait};
 use crate::error::Result;
+use crate::hosts::fallback;
 use crate::mcp;
 use crate::wire::OPTIONS;
 
@@ -243,7 +244,7 @@ pub const COMMANDS: &[Command] = &[
         flags: &[&[
             flag("remove", "", "Undo the install; run records and worktrees stay"),
             flag("dry-run", "", "Show the edits and make none"),
-            flag("client", "NAME", "Only claude-code, codex, claude-desktop, cursor, gemini, vscode or opencode"),
+            flag("client", "NAME", "Only this one, such as claude-code, codex, claude-desktop, copilot or gemini"),
         ]],
         examples: "%\n% --dry-run --client codex\n% --remove",
         run: setup::setup,
@@ -271,6 +272,14 @@ pub const COMMANDS: &[Command] = &[
         flags: &[],
         examples: "claude mcp add dsh-baton -- %",
         run: |args| args.exactly::<0>().map(|_| mcp::serve()).map(|()| Exit::Completed),
+    },
+    Command {
+        name: fallback::COMMAND,
+        usage: "LAUNCH",
+        about: "\ndsh-baton runs this for a Harness that cannot run the plugin. It is not a stable interface.",
+        flags: &[],
+        examples: "% '{…}'",
+        run: acp::host,
     },
     Command {
         name: "evidence",

@@ -2,11 +2,11 @@
 
 use super::{Check, Status};
 use crate::error::{Error, Result};
-use crate::hosts::{self, Card, Connection, Kind, dsh, engine};
+use crate::hosts::{self, Card, Connection, Kind, engine};
 use crate::ops;
 use crate::settings::{Backend, Settings, VERSION};
+use crate::setup::harness;
 use crate::setup::profile::{OLD_PLUGIN, PLUGIN, Profile};
-use crate::setup::program;
 use crate::wire::{Finding, Health, Ping};
 
 pub fn checks(settings: &Settings) -> Vec<Check> {
@@ -19,7 +19,7 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
         Err(error) => return vec![Status::Failed.of("Window", error.message)],
     };
     let chosen = hosts::windows_for(settings, windows.clone()).into_iter().next();
-    let chosen = chosen.filter(|_| settings.backend != Some(Backend::Headless)).map(|card| card.id);
+    let chosen = chosen.filter(|_| settings.uses_windows()).map(|card| card.id);
     let needs_window = settings.backend == Some(Backend::Host);
     let severity = |is_used| if is_used { Status::Failed } else { Status::Warning };
 
@@ -39,20 +39,22 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
 }
 
 fn check_engine(settings: &Settings, severity: Status, checks: &mut Vec<Check>) {
-    let version = dsh::find(settings).and_then(|path| {
-        let advice = |error| Error::failed(format!("{error}. Reinstall Harness, or set DSH_BIN to a `dsh` that works"));
-        let version = program::dsh(settings, &path, &["--version".as_ref()]).map_err(advice)?;
-        Ok(format!("{} at {}", version.lines().last().unwrap_or_default(), path.display()))
-    });
-    match version {
+    match harness::version(settings) {
         Ok(version) => checks.push(Status::Ok.of("Harness", version)),
         Err(error) => return checks.push(severity.of("Harness", error.message)),
     }
-    match engine::start(settings).and_then(|card| Ok((health(settings, &card)?, card.pid))) {
-        Ok((health, pid)) => report(health, ["Engine", "Credentials", "Sandbox"], pid, severity, checks),
+    match engine::start(settings).and_then(|card| Ok((health(settings, &card)?, card))) {
+        Ok((health, Card { pid, fallback, .. })) => {
+            report(health, ["Engine", "Credentials", "Sandbox"], pid, severity, checks);
+            checks.push(match fallback {
+                Some(reason) => Status::Warning.of("Features", harness::limits(settings, &reason)),
+                None => Status::Ok.of("Features", "this Harness supports all of dsh-baton"),
+            });
+        }
         Err(error) => {
             let cause = error.message.replace(" Run `dsh-baton doctor`.", "");
-            let fix = "Correct the file that Harness names, or update Harness and dsh-baton";
+            let fix = "Correct the file that Harness names, or update Harness and dsh-baton. Until then, \
+                       DSH_BATON_BACKEND=acp may let tasks run, with fewer features";
             checks.push(severity.of("Engine", format!("{cause}\n{fix}")));
         }
     }
@@ -96,7 +98,10 @@ fn report(
         return checks.push(severity.of(host, detail));
     }
     checks.push(Status::Ok.of(host, format!("answers, as process {pid}")));
-    checks.push(health.credentials.check(credentials, severity));
+    checks.push(match health.credentials {
+        Some(finding) => finding.check(credentials, severity),
+        None => Status::Warning.of(credentials, "cannot be seen through ACP; if tasks fail, set DEEPSEEK_API_KEY"),
+    });
     // Without a sandbox, tasks still start; their shell commands are refused.
     checks.extend(health.sandbox.map(|finding| finding.check(sandbox, Status::Warning)));
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Connection;
 use crate::error::{Code, Context, Error, Result};
@@ -14,7 +14,7 @@ use crate::{files, sys};
 /// Changes when a binary and a plugin could misunderstand each other.
 pub const PROTOCOL: u32 = 1;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Card {
     pub id: String,
     pub kind: Kind,
@@ -29,11 +29,13 @@ pub struct Card {
     pub window_socket: Option<PathBuf>,
     /// Goes with every request to a pipe, which has no folder to keep other accounts out.
     pub secret: Option<String>,
+    /// Why it works through ACP, on the engine that does.
+    pub fallback: Option<String>,
     #[serde(default = "wire::methods_of_0_4")]
-    methods: Methods,
+    pub methods: Methods,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Window,
@@ -70,7 +72,7 @@ impl Card {
     }
 
     /// Refuses, by name, whatever part of a request its host does not know.
-    pub(super) fn check<'a>(&self, method: &str, mut params: impl Iterator<Item = &'a String>) -> Result<()> {
+    pub fn check<'a>(&self, method: &str, mut params: impl Iterator<Item = &'a String>) -> Result<()> {
         let Self { pid, version, .. } = self;
         if self.protocol != PROTOCOL {
             return Err(Error::unavailable(format!(
@@ -87,7 +89,13 @@ impl Card {
         }
     }
 
-    fn lacks(&self, what: &str) -> Error {
+    pub fn lacks(&self, what: &str) -> Error {
+        if let Some(reason) = &self.fallback {
+            let message = format!(
+                "{reason}, so tasks go through ACP, which lacks {what}; do without it, or see `dsh-baton doctor`"
+            );
+            return Error::new(Code::Unsupported, message);
+        }
         let Self { pid, version, .. } = self;
         let cure = match self.kind {
             Kind::Window => "run `dsh-baton setup`, then restart Harness",
@@ -97,6 +105,14 @@ impl Card {
             Code::Unsupported,
             format!("the plugin in Harness (process {pid}, version {version}) lacks {what}; {cure}"),
         )
+    }
+
+    /// Writes the card of this very process, and gives the lock that it is to hold for as long as it lives.
+    pub fn publish(&self, settings: &Settings) -> Result<Option<File>> {
+        let path = path_of(settings, &self.id);
+        files::write_private(&path, &serde_json::to_vec(self).cannot("write", &path)?)?;
+        // On Windows a lock would bar readers.
+        sys::SOCKETS_ARE_FILES.then(|| files::lock(&path)).transpose()
     }
 
     /// Whether its Harness holds the card's lock, as each does on macOS for as long as it lives. There a socket with a

@@ -12,8 +12,9 @@ use super::Card;
 use super::dial::{TIMEOUT, connect};
 use crate::error::{Code, Error, Result};
 use crate::interrupt::Interrupt;
+use crate::runs::RunId;
 use crate::settings::{Settings, VERSION};
-use crate::wire::Method;
+use crate::wire::{Method, Stop};
 use crate::{files, ids, sys};
 
 pub enum Frame<T> {
@@ -60,6 +61,15 @@ impl Connection {
             Frame::Result(result) => Some(result),
             Frame::Progress(_) | Frame::Lost => None,
         })
+    }
+
+    /// Asks an engine to leave, and waits until it has exited. If it stays instead, gives the runs that keep it.
+    pub fn stop_host(mut self, settings: &Settings, force: bool) -> Result<Option<Vec<RunId>>> {
+        match self.call(settings, &Stop { force })? {
+            Some(answer) if !answer.stopped => Ok(Some(answer.runs)),
+            // The engine leaves this connection for its exit to close.
+            _ => self.next::<Stop>().map(|_| None),
+        }
     }
 
     pub fn send<M: Method>(&mut self, settings: &Settings, params: &M) -> Result<()> {

@@ -1,23 +1,21 @@
-//! Starting an engine: the window's bundles with no UI and no port, and with our plugin.
+//! Starting an engine: the window's bundles with no UI and no port, and with our plugin. Where the plugin cannot
+//! run, the host that works through ACP takes its place.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
+use std::process::Command;
 
 use serde_json::json;
 
-use super::{Card, Connection, card, cards, dsh, environment, profile};
+use super::boot::{Boot, boot, tree_name};
+use super::fit::Fit;
+use super::{Card, Connection, Kind, cards, dsh, environment, fallback, profile, running};
 use crate::error::{Context, Error, Result};
-use crate::settings::{Settings, VERSION};
-use crate::{embedded, files, ids, sys, text};
+use crate::settings::{Backend, Settings, VERSION};
+use crate::{embedded, files, ids, sys};
 
-const BOOT_LIMIT: Duration = Duration::from_secs(120);
 const PROFILE: &str = "baton";
 const PROFILE_MANIFEST: &str =
     r#"{"private":true,"dsh":{"profile":{"bundles":["@deepseek-ai/dsh-base","@deepseek-ai/dsh-web-app"]}}}"#;
@@ -37,11 +35,22 @@ pub fn start(settings: &Settings) -> Result<Card> {
     if let Some(card) = recipe.running(settings)? {
         return Ok(card);
     }
-    let id = ids::random(10);
-    recipe.boot(settings, &id).map_err(|error| {
-        let _ = fs::remove_dir_all(folder_of(settings, &id));
-        unavailable(error)
-    })
+    recipe.boot_best(settings).map_err(unavailable)
+}
+
+/// Why tasks would go through ACP, if they would. Unless that is known, an engine is started to find out, and stopped.
+pub fn fallback_reason(settings: &Settings) -> Result<Option<String>> {
+    let recipe = Recipe::new(settings)?;
+    match (recipe.known_fit(settings), recipe.running(settings)?) {
+        (_, Some(card)) => Ok(card.fallback),
+        (Some(Fit::Acp(reason)), _) => Ok(Some(reason)),
+        (Some(_), _) => Ok(None),
+        (None, None) => {
+            let card = start(settings)?;
+            Connection::open(settings, &card)?.map(|connection| connection.stop_host(settings, false)).transpose()?;
+            Ok(card.fallback)
+        }
+    }
 }
 
 /// Ends an engine and all that it started, without asking it. False if none of them is left.
@@ -98,7 +107,11 @@ impl Recipe {
     }
 
     fn running(&self, settings: &Settings) -> Result<Option<Card>> {
-        for card in cards(settings)?.into_iter().filter(|card| card.key.as_ref() == Some(&self.key)) {
+        let is_ours = |card: &Card| match card.fallback {
+            Some(_) => card.key == Some(self.fallback_key(settings)),
+            None => card.key.as_ref() == Some(&self.key) && settings.backend != Some(Backend::Acp),
+        };
+        for card in cards(settings)?.into_iter().filter(is_ours) {
             if Connection::open(settings, &card)?.is_some() {
                 return Ok(Some(card));
             }
@@ -106,60 +119,97 @@ impl Recipe {
         Ok(None)
     }
 
-    fn boot(&self, settings: &Settings, id: &str) -> Result<Card> {
-        let folder = folder_of(settings, id);
-        let log = folder.join("log");
-        let mut command = self.prepare(settings, id, &folder)?;
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(files::append_private(&log)?);
-        let mut child = sys::spawn_tree(&mut command, &tree_name(id)).cannot("run", &self.dsh)?;
-        // The engine removes its folder as it exits, and an open file outlasts that.
-        let log = fs::File::open(&log);
-        if let Err(reason) = await_ready(&mut child, id) {
-            let _ = sys::kill_tree(&tree_name(id));
-            let _ = child.kill().and_then(|()| child.wait());
-            let said = log.and_then(std::io::read_to_string).unwrap_or_default();
-            return Err(Error::failed(format!(
-                "{} {reason}. Run `dsh-baton doctor`. It said:\n{}",
-                self.dsh.display(),
-                last_words(&said)
-            )));
-        }
-        // A server that lives on must not collect zombies.
-        thread::spawn(move || child.wait());
-        card(settings, id)?.ok_or_else(|| Error::failed("it stopped as soon as it was up; run `dsh-baton doctor`"))
+    /// The ACP host gives its own environment to every task, so it serves only senders who have just that one.
+    fn fallback_key(&self, settings: &Settings) -> String {
+        let is_forced = settings.backend == Some(Backend::Acp);
+        ids::digest([format!("{} {is_forced} {:?}", self.key, environment::for_engine(settings))])
     }
 
-    /// Writes what the engine needs, and gives the command that starts it.
-    fn prepare(&self, settings: &Settings, id: &str, folder: &Path) -> Result<Command> {
-        let engines = settings.home.join("engines");
-        let code = engines.join(format!("code-{}", embedded::DIGEST));
-        // An engine of another version has read its code by now, since we hold the lock.
-        for name in files::names_in(&engines)?.iter().filter(|name| name.starts_with("code-") && !code.ends_with(name))
-        {
-            let _ = fs::remove_dir_all(engines.join(name));
+    fn known_fit(&self, settings: &Settings) -> Option<Fit> {
+        match settings.backend {
+            Some(Backend::Acp) => Some(Fit::Acp("DSH_BATON_BACKEND is acp".into())),
+            _ => Fit::recall(settings, &self.key),
         }
-        for part in ["host-plugin", "patches"] {
-            embedded::unpack(part, &code.join(part))?;
+    }
+
+    /// Starts the best host that this Harness allows. Only the plugin's own word counts against one: any other failure
+    /// may pass, or be the user's to mend.
+    fn boot_best(&self, settings: &Settings) -> Result<Card> {
+        let known = self.known_fit(settings);
+        let mut fit = known.clone().unwrap_or(Fit::Trimmed);
+        loop {
+            let id = ids::random(10);
+            let folder = folder_of(settings, &id);
+            let booted = self.command(settings, &fit, &id).and_then(|command| boot(settings, command, &id, &folder));
+            if !matches!(booted, Ok(Boot::Up(_))) {
+                let _ = fs::remove_dir_all(&folder);
+            }
+            match booted? {
+                Boot::Unfit(reason) => fit = fit.next(&reason),
+                Boot::Up(card) if known.as_ref() == Some(&fit) => return Ok(*card),
+                Boot::Up(card) => return fit.remember(settings, &self.key).map(|()| *card),
+            }
         }
+    }
+
+    /// Writes what a host needs, and gives the command that starts it.
+    fn command(&self, settings: &Settings, fit: &Fit, id: &str) -> Result<Command> {
+        let patches = unpack_code(settings)?.join("patches");
+        let mut command = match fit {
+            Fit::Trimmed => self.engine_command(settings, id, &patches, true)?,
+            Fit::Untrimmed => self.engine_command(settings, id, &patches, false)?,
+            Fit::Acp(reason) => self.fallback_command(settings, id, &patches, reason)?,
+        };
+        let empty = start_folder(settings);
+        files::create_private_dir(&empty)?;
+        command.current_dir(empty);
+        Ok(command)
+    }
+
+    /// `dsh`'s arguments. Our patches `early` can be overruled by the user's, and `last` cannot.
+    fn arguments(&self, settings: &Settings, profile: &str, early: &[PathBuf], last: &PathBuf) -> Vec<OsString> {
+        let patches = self.window_patch.iter().chain(early).chain(&settings.patches).chain([last]);
+        let flags = patches.flat_map(|patch| ["--patch".into(), patch.into()]);
+        ["--profile".into(), profile.into()].into_iter().chain(flags).collect()
+    }
+
+    fn fallback_command(&self, settings: &Settings, id: &str, patches: &Path, reason: &str) -> Result<Command> {
+        // The window's opt-out may be stored where the ACP profile does not look, so nothing is ever uploaded.
+        let early = [patches.join("no-upload.yml")];
+        let launch = fallback::Launch {
+            id: id.into(),
+            key: self.fallback_key(settings),
+            reason: reason.into(),
+            folder: folder_of(settings, id),
+            idle: settings.idle,
+            dsh: self.dsh.clone(),
+            arguments: self.arguments(settings, "acp", &early, &patches.join("acp.yml")),
+            default_permission: profile::default_permission(settings),
+        };
+        let launch = serde_json::to_string(&launch).cannot("use", &settings.home)?;
+        let mut command = Command::new(&settings.binary);
+        command.args([fallback::COMMAND, &launch]).env_clear().envs(environment::for_engine(settings));
+        // It keeps idle any row for our plugin that the window's patch has.
+        command.env("DSH_BATON_ENGINE", "{}");
+        Ok(command)
+    }
+
+    fn engine_command(&self, settings: &Settings, id: &str, patches: &Path, trims: bool) -> Result<Command> {
+        let folder = folder_of(settings, id);
         let manifest = settings.dsh_home.join("profiles").join(PROFILE).join("package.json");
         if !manifest.exists() {
             files::write_private(&manifest, PROFILE_MANIFEST.as_bytes())?;
         }
         files::write_private(&folder.join("workspace.json"), EMPTY_REGISTRY.as_bytes())?;
-        let empty = start_folder(settings);
-        files::create_private_dir(&empty)?;
 
+        let early = [trims.then_some("trim.yml"), self.bars_upload.then_some("no-upload.yml")];
+        let early: Vec<_> = early.into_iter().flatten().map(|name| patches.join(name)).collect();
         let mut command = Command::new(&self.dsh);
-        command.arg(PROFILE).current_dir(empty).env_clear().envs(&self.variables);
-        let [trim, no_upload, engine] =
-            ["trim.yml", "no-upload.yml", "engine.yml"].map(|name| code.join("patches").join(name));
-        let first = [self.window_patch.as_ref(), Some(&trim), self.bars_upload.then_some(&no_upload)];
-        for patch in first.into_iter().flatten().chain(&settings.patches).chain([&engine]) {
-            command.arg("--patch").arg(patch);
-        }
+        command.args(self.arguments(settings, PROFILE, &early, &patches.join("engine.yml")));
+        command.env_clear().envs(&self.variables);
         let mut private_variables = Vec::new();
         if settings.variables.get("NODE_COMPILE_CACHE").is_none() {
-            command.env("NODE_COMPILE_CACHE", engines.join("cache"));
+            command.env("NODE_COMPILE_CACHE", settings.home.join("engines").join("cache"));
             private_variables.push("NODE_COMPILE_CACHE");
         }
         let launch = json!({"id": id, "key": self.key, "folder": folder.to_string_lossy(),
@@ -169,8 +219,23 @@ impl Recipe {
     }
 }
 
-fn tree_name(id: &str) -> String {
-    format!("DSH_BATON_TREE_{id}")
+/// Gives the folder that holds the plugin and the patches. Those of other versions go once no engine is left that could
+/// be using them, since Harness reads its patches again whenever its configuration changes.
+fn unpack_code(settings: &Settings) -> Result<PathBuf> {
+    let engines = settings.home.join("engines");
+    let own = format!("code-{}", embedded::DIGEST);
+    let others: Vec<_> =
+        files::names_in(&engines)?.into_iter().filter(|name| name.starts_with("code-") && *name != own).collect();
+    if !others.is_empty() && running(settings)?.iter().all(|card| card.kind == Kind::Window) {
+        for name in others {
+            let _ = fs::remove_dir_all(engines.join(name));
+        }
+    }
+    let code = engines.join(own);
+    for part in ["host-plugin", "patches"] {
+        embedded::unpack(part, &code.join(part))?;
+    }
+    Ok(code)
 }
 
 /// An empty folder, since Harness reads the `.env` of the one that it starts in. Its Python package for Windows finds
@@ -178,27 +243,4 @@ fn tree_name(id: &str) -> String {
 fn start_folder(settings: &Settings) -> PathBuf {
     let local = settings.variables.get("LOCALAPPDATA").filter(|_| sys::is_off_drive_c(&settings.home));
     local.map_or_else(|| settings.home.join("engines"), |local| Path::new(local).join("dsh-baton")).join("empty")
-}
-
-/// Waits for the plugin's line on the engine's stdout, which ends early if the boot fails.
-fn await_ready(child: &mut Child, id: &str) -> std::result::Result<(), &'static str> {
-    let ready = format!("dsh-baton ready {id}").into_bytes();
-    let stdout = child.stdout.take().expect("stdout is piped");
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        sender.send(BufReader::new(stdout).split(b'\n').map_while(|line| line.ok()).any(|line| line == ready))
-    });
-    match receiver.recv_timeout(BOOT_LIMIT) {
-        Ok(true) => Ok(()),
-        Ok(false) => Err("stopped while starting"),
-        Err(_) => Err("did not come up within two minutes"),
-    }
-}
-
-/// The last lines of a log, less the stack frames that would crowd out the error.
-fn last_words(log: &str) -> String {
-    let lines: Vec<_> =
-        log.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at ")).collect();
-    let last: Vec<_> = lines[lines.len().saturating_sub(25)..].iter().map(|line| text::clip(line, 400)).collect();
-    if last.is_empty() { "nothing".into() } else { last.join("\n") }
 }

@@ -1,11 +1,14 @@
 //! Reaching a Harness: cards, connections, tickets and engines. Nothing here knows what a request means.
 
+pub mod boot;
 mod card;
 mod connection;
 mod dial;
 pub mod dsh;
 pub mod engine;
 mod environment;
+pub mod fallback;
+mod fit;
 mod profile;
 mod route;
 

@@ -18,7 +18,7 @@ pub struct Answered<T> {
 /// Asks the Harness that the settings choose, starting an engine if that is the choice and none is running.
 pub fn ask<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
     for _ in 0..ATTEMPTS {
-        if settings.backend != Some(Backend::Headless)
+        if settings.uses_windows()
             && let Some(answer) = try_windows(settings, request)?
         {
             return Ok(answer);

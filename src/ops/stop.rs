@@ -11,7 +11,6 @@ use crate::hosts::{self, Card, Connection, Kind, engine};
 use crate::interrupt::Interrupt;
 use crate::runs::RunId;
 use crate::settings::Settings;
-use crate::wire::Stop;
 
 /// How long a forced stop lets engines leave in good order. One that works at all takes six seconds at most.
 const GRACE: Duration = Duration::from_secs(8);
@@ -67,12 +66,8 @@ fn ask_aside(settings: Settings, card: Card, force: bool) -> Receiver<Result<Out
 }
 
 fn ask(settings: &Settings, card: &Card, force: bool) -> Result<Outcome> {
-    let Some(mut connection) = Connection::open(settings, card)? else { return Ok(Outcome::WasGone) };
-    match connection.call(settings, &Stop { force })? {
-        Some(result) if !result.stopped => Ok(Outcome::Busy { runs: result.runs }),
-        // The engine leaves this connection for its exit to close.
-        _ => connection.next::<Stop>().map(|_| Outcome::Stopped),
-    }
+    let Some(connection) = Connection::open(settings, card)? else { return Ok(Outcome::WasGone) };
+    Ok(connection.stop_host(settings, force)?.map_or(Outcome::Stopped, |runs| Outcome::Busy { runs }))
 }
 
 /// Kills whatever is left of an engine once it has exited, or at `limit`.

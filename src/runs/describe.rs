@@ -36,6 +36,9 @@ pub fn findings(run: &Run) -> Vec<String> {
     if let Some(error) = &run.error {
         lines.push(format!("error {}: {}", error.code, clip(&error.message, 2000)));
     }
+    if !run.fallback.is_empty() {
+        lines.push(run.fallback.clone());
+    }
     if !run.waiting_on.is_empty() {
         lines.push(format!("waiting on: {}", list(&run.waiting_on, String::clone)));
     }
@@ -100,6 +103,7 @@ pub fn place(backend: Backend) -> &'static str {
     match backend {
         Backend::Host => "ran in the open Harness window",
         Backend::Headless => "ran headless",
+        Backend::Acp => "ran through ACP",
     }
 }
 

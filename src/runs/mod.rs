@@ -1,7 +1,8 @@
-//! Runs: their type, their files, and how they read in words. The plugin writes a run's files; the binary only reads.
+//! Runs: their type, their files, and how they read in words. Only a run's host writes its files.
 
 pub mod describe;
+pub mod record;
 mod run;
 pub mod store;
 
-pub use run::{Ask, LogEvent, Question, Request, Run, RunId, State};
+pub use run::{Ask, Changes, Denied, LogEvent, Question, Request, Run, RunId, ShellCommand, State};

@@ -37,6 +37,9 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "is_empty")]
     pub parked: bool,
     pub backend: Backend,
+    /// For a run through ACP: why it went that way, and what it lacks there.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub fallback: String,
     pub cwd: String,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub title: String,
@@ -127,7 +130,7 @@ pub struct Question {
     pub multiple: bool,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Denied {
     pub tool: String,
     #[serde(default, skip_serializing_if = "is_empty")]
@@ -165,7 +168,7 @@ pub struct Usage {
 }
 
 /// A line of a run's log, less its time.
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum LogEvent {
     Text { text: String },
@@ -235,7 +238,10 @@ impl Run {
     /// What an unfinished run becomes when its Harness is gone.
     pub fn interrupt(&mut self) {
         (self.state, self.parked, self.request, self.waiting_on) = (State::Interrupted, false, None, Vec::new());
-        self.error =
-            Some(Error::new(Code::Interrupted, "Harness stopped before the run ended; send the message again"));
+        self.error = Some(Self::interruption());
+    }
+
+    pub fn interruption() -> Error {
+        Error::new(Code::Interrupted, "Harness stopped before the run ended; send the message again")
     }
 }

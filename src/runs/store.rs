@@ -12,7 +12,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::files;
 use crate::settings::{Settings, keyword};
 
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 1;
 
 pub fn has(settings: &Settings, id: &RunId) -> bool {
     path_of(settings, id, "json").exists()
@@ -95,6 +95,6 @@ pub fn newest_first(settings: &Settings, mut take: impl FnMut(RunId, &Path) -> b
     Ok(())
 }
 
-fn path_of(settings: &Settings, id: &RunId, kind: &str) -> PathBuf {
+pub fn path_of(settings: &Settings, id: &RunId, kind: &str) -> PathBuf {
     settings.home.join("runs").join(format!("{id}.{kind}"))
 }

@@ -29,11 +29,9 @@ impl Setup<'_> {
                 }
             }
         }
-        if let Err(error) = dsh::find(self.settings) {
-            steps.push(Step::new("Harness", Status::Todo, error.message));
-        }
         steps.extend(Step::attempt(WEB, || self.link_web()));
         steps.extend(self.link_desktop());
+        steps.extend(self.check_harness());
         for profile in Profile::all(self.settings).iter().filter(|profile| profile.lists(OLD_PLUGIN)) {
             steps.push(Step::new("Old plugin", Status::Todo, profile.how_to_uninstall(OLD_PLUGIN)));
         }

@@ -6,6 +6,7 @@ pub mod app;
 pub mod clients;
 pub mod config;
 pub mod entry;
+pub mod harness;
 mod install;
 pub mod profile;
 pub mod program;

@@ -19,11 +19,16 @@ pub fn methods_of_0_4() -> Methods {
         send message session_id cwd workspace_id mode title model effort preset permission deadline_s run_id sender \
         attended tether max_permission jobs_s account binary if_held, status run_id tail offset reported, \
         watch run_id, cancel run_id session_id if_held, answer run_id request_id approve answers, stop force";
+    parse_methods(METHODS)
+}
+
+/// Reads a list in which each method is followed by its parameters and a comma.
+pub fn parse_methods(list: &str) -> Methods {
     let entry = |line: &str| {
         let mut words = line.split(' ').map(String::from);
         (words.next().unwrap_or_default(), words.collect())
     };
-    METHODS.split(", ").map(entry).collect()
+    list.split(", ").map(entry).collect()
 }
 
 /// `doctor`'s question. Without `check` the reply only says who is there, which the card does too.
@@ -39,7 +44,8 @@ method!(Ping, "ping", ticket: false, Health);
 pub struct Health {
     /// Services that the plugin needs and this Harness lacks.
     pub missing: Vec<String>,
-    pub credentials: Finding,
+    /// `None` where the host cannot tell.
+    pub credentials: Option<Finding>,
     pub sandbox: Option<Finding>,
 }
 

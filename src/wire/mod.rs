@@ -13,7 +13,7 @@ mod wait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use host::{Finding, Health, Methods, Ping, Stop, methods_of_0_4};
+pub use host::{Finding, Health, Methods, Ping, Stop, Stopped, methods_of_0_4, parse_methods};
 pub use options::{Mode, OPTIONS, Options};
 pub use param::{Kind, Param, check_arguments, param};
 pub use runs::{Answer, Cancel, Cancelled, Decision, ListRuns, RunList, RunOrSession, Status, Watch};

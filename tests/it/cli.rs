@@ -71,7 +71,7 @@ fn a_mistake_names_its_cause_and_starts_nothing() {
     assert_contains(endless.exits(2).stderr, "4 MiB");
     assert_contains(
         world.baton(&["runs"]).env("DSH_BATON_BACKEND", "cloud").finish().exits(2).stderr,
-        "auto, host or headless",
+        "auto, host, headless or acp",
     );
     assert!(!world.baton_home().exists());
 }
@@ -87,6 +87,6 @@ fn with_no_harness_the_fix_is_named() {
     world.env.remove("DSH_BIN");
     assert_contains(
         world.baton(&["run", "hi"]).env("PATH", &world.project).finish().exits(7).stderr,
-        "Install it, or set DSH_BIN",
+        "Install it with `npm install --global @deepseek-ai/dsh`",
     );
 }

@@ -25,6 +25,7 @@ fn after_setup_all_is_well_and_the_window_takes_tasks() {
         ("Engine", "answers"),
         ("Credentials", "deepseek-official"),
         ("Sandbox", "works"),
+        ("Features", "supports all"),
         ("Window", "answers"),
         ("dsh-baton", env!("CARGO_PKG_VERSION")),
         ("Codex", "config.toml"),
@@ -44,7 +45,7 @@ fn after_setup_all_is_well_and_the_window_takes_tasks() {
 
 #[test]
 fn what_stops_work_fails_with_its_fix() {
-    assert_row(&doctor(&World::bare(), 1), "Harness", "failed", "set DSH_BIN");
+    assert_row(&doctor(&World::bare(), 1), "Harness", "failed", "npm install --global @deepseek-ai/dsh");
 
     let mut world = World::new();
     world.env.remove("DEEPSEEK_API_KEY");
@@ -55,6 +56,20 @@ fn what_stops_work_fails_with_its_fix() {
     world.set("DSH_BATON_BACKEND", "auto");
     world.set("DSH_BATON_PATCHES", world.write("broken.yml", "- {id: ["));
     assert_row(&doctor(&world, 1), "Engine", "failed", "broken.yml");
+}
+
+/// The two scripts imitate npm's `dsh` on Node 20, where it exits without a word.
+#[cfg(unix)]
+#[test]
+fn too_old_a_node_is_named() {
+    let world = World::bare();
+    world.script("dsh", "#!/usr/bin/env node\n");
+    let node = |version: &str| world.script("node", &format!("#!/bin/sh\n[ \"$1\" != --version ] || echo {version}\n"));
+    node("v20.20.2");
+    assert_row(&doctor(&world, 1), "Harness", "failed", "needs Node 22.19 or newer, and finds v20.20.2");
+    assert_row(&world.baton(&["setup", "--json"]).finish().json(), "Harness", "todo", "pip install");
+    node("v22.19.0");
+    assert_row(&doctor(&world, 1), "Harness", "failed", "prints nothing. Set DSH_BIN");
 }
 
 #[test]

@@ -67,7 +67,8 @@ fn format_1_opens_whole_with_no_harness() {
     assert_contains(world.baton(&["logs", COMPLETED]).succeed(), "> bash: echo two >> a.txt");
     assert_eq!(world.json(&["send", "--session", "session-stored", "--key", "first", "hi"])["run_id"], COMPLETED);
 
-    let task = Mcp::modern(&world, json!({})).request("tasks/get", json!({"taskId": TASK}));
+    let takes_tasks = json!({"extensions": {"io.modelcontextprotocol/tasks": {}}});
+    let task = Mcp::modern(&world, takes_tasks).request("tasks/get", json!({"taskId": TASK}));
     assert_eq!(Said::from(&task["result"]["result"]).json()["reply"], "later");
     world.json(&["merge", IN_WORKTREE]);
     assert_eq!(world.read(world.home.join("project/b.txt")), "from the worktree\n");

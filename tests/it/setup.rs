@@ -239,7 +239,10 @@ fn an_update_replaces_the_program_while_it_runs() {
 #[test]
 fn harness_loads_the_linked_plugin_and_removal_restores_its_profile() {
     let world = World::new();
-    assert_row(&world.json(&["setup"]), "Harness (web)", "changed", "package.json");
+    let report = world.json(&["setup"]);
+    assert_row(&report, "Harness (web)", "changed", "package.json");
+    assert_row(&report, "Harness", "unchanged", "supports all of dsh-baton");
+    assert_eq!(world.cards(), [] as [Value; 0], "the engine that showed that has gone");
     let rows = || world.command(&world.env["DSH_BIN"]).args(["--profile", "web", "--dump-config"]).succeed();
     assert_contains(rows(), "dsh-baton-host");
     assert_eq!(row(&world.json(&["setup"]), "Harness (web)")["status"], "unchanged");
@@ -324,11 +327,11 @@ fn the_desktop_profile_is_left_to_the_app() {
 #[test]
 fn a_dsh_that_manages_the_desktop_profile_is_asked_to() {
     let world = World::bare();
-    world.script("dsh", "#!/bin/sh\nprintf '%s\\n' \"$@\" > \"$HOME/asked\"\n");
+    world.script("dsh", "#!/bin/sh\nprintf '%s\\n' \"$@\" >> \"$HOME/asked\"\n");
     for name in ["web", "desktop"] {
         world.write(world.profile(name).join("package.json"), manifest(json!({})));
     }
     assert_row(&world.json(&["setup"]), "Harness (desktop)", "changed", "dsh plugin add");
-    let asked = format!("plugin\n--profile\ndesktop\nadd\n{}\n", world.installed_plugin().display());
+    let asked = format!("plugin\n--profile\ndesktop\nadd\n{}\n--version\n", world.installed_plugin().display());
     assert_eq!(world.read(world.home.join("asked")), asked);
 }

@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 mod files;
+mod listener;
 mod modes;
 mod paths;
 mod processes;
@@ -9,6 +10,7 @@ mod terminal;
 mod tree;
 
 pub use files::*;
+pub use listener::*;
 pub use modes::*;
 pub use paths::*;
 pub use stream::*;

@@ -1,4 +1,4 @@
-//! The client's end of a Unix socket.
+//! A connection over a Unix socket.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
@@ -12,7 +12,7 @@ use std::time::Duration;
 pub const SOCKETS_ARE_FILES: bool = true;
 
 /// A connection to a local socket.
-pub struct Stream(UnixStream);
+pub struct Stream(pub(super) UnixStream);
 
 impl Stream {
     /// `None` if nobody is listening, which is also how macOS reports a server with a full backlog. Elsewhere such a

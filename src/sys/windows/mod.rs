@@ -2,6 +2,7 @@
 
 mod calls;
 mod files;
+mod listener;
 mod modes;
 mod paths;
 mod stream;
@@ -10,6 +11,7 @@ mod tree;
 
 pub(super) use calls::{checked, code_of, wide};
 pub use files::*;
+pub use listener::*;
 pub use modes::*;
 pub use paths::*;
 pub use stream::*;

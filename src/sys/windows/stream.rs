@@ -1,4 +1,4 @@
-//! The client's end of a named pipe. It is opened for overlapped use, because a plain read can be given no time limit,
+//! One end of a named pipe. It is opened for overlapped use, because a plain read can be given no time limit,
 //! and cancelling one does nothing if it has not quite begun.
 
 use std::fs::File;
@@ -42,11 +42,15 @@ impl Stream {
             opened = options.open(path);
         }
         match opened {
-            Ok(pipe) => Ok(Some(Self { pipe, closed: event()?, timeout_ms: INFINITE.into() })),
+            Ok(pipe) => Self::over(pipe).map(Some),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) if is_busy(&error) => Err(ErrorKind::WouldBlock.into()),
             Err(error) => Err(error),
         }
+    }
+
+    pub(super) fn over(pipe: File) -> io::Result<Self> {
+        Ok(Self { pipe, closed: event()?, timeout_ms: INFINITE.into() })
     }
 
     pub fn is_served_by(&self, pid: u32) -> io::Result<bool> {
@@ -89,7 +93,7 @@ impl Stream {
     }
 
     /// Starts a read or a write, and waits for its end, the closer or the end of timeout.
-    fn transfer(&self, start: impl FnOnce(HANDLE, *mut OVERLAPPED) -> BOOL) -> io::Result<usize> {
+    pub(super) fn transfer(&self, start: impl FnOnce(HANDLE, *mut OVERLAPPED) -> BOOL) -> io::Result<usize> {
         let (pipe, done) = (self.pipe.as_raw_handle(), event()?);
         let mut call = OVERLAPPED { hEvent: done.as_raw_handle(), ..Default::default() };
         let call = &raw mut call;

@@ -1,3 +1,4 @@
+mod acp;
 mod changes;
 mod engine;
 mod faults;
