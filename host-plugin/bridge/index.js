@@ -10,7 +10,9 @@ import { randomBytes } from 'node:crypto'
 import { Engine } from './engine.js'
 import { messageOf } from './errors.js'
 import { dshHomeOf, log, whenReady, whileLoaded } from './harness/app.js'
+import { applyEnvironments } from './harness/environments.js'
 import { listenToHarness } from './harness/events.js'
+import { guardGit } from './harness/git-guard.js'
 import { History } from './harness/history.js'
 import { reach } from './harness/services.js'
 import { Sessions } from './harness/sessions.js'
@@ -84,6 +86,8 @@ function openBridge(harness, launch) {
   })
   const server = new SocketServer({ home, dispatch: dispatcher(methods, home, lifetime), warn })
   const stops = [listenToHarness(harness, { active, isEngine, warn })]
+  guardGit(harness, home)
+  const stopEnvironments = applyEnvironments(harness, home, [])
 
   async function start() {
     engine?.checkFitness()
@@ -101,6 +105,7 @@ function openBridge(harness, launch) {
   async function shutDown() {
     for (const stop of stops) stop()
     await active.interruptAll()
+    stopEnvironments()
     server.close()
   }
 

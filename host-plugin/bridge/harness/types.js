@@ -12,7 +12,13 @@
 
 /** @typedef {{ id: string, cwd: string, createdAt: number, origin?: string, parentSession?: string }} Header */
 
-/** @typedef {{ id: string, header: Header }} Session */
+/**
+ * @typedef {object} Session
+ * @property {string} id
+ * @property {Header} header
+ * @property {() => Message[]} deriveMessages
+ * @property {() => SessionEvent[]} [snapshotEvents] Deprecated.
+ */
 
 /** @typedef {{ type: string, time: number, data: any }} SessionEvent */
 
@@ -121,6 +127,7 @@
  * @property {(name: string) => unknown} get
  * @property {(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }) => () => void} on
  * @property {(event: string, ...args: unknown[]) => void} emit
+ * @property {(services: string[], start: (ctx: Context) => void) => { dispose(): unknown }} inject
  * @property {(start: () => () => unknown) => () => unknown} effect
  * @property {{ warn(message: string): void, error(message: string): void }} logger
  */

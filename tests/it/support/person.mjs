@@ -2,7 +2,7 @@
 // Each connection to $PERSON_SOCKET carries one line, [action, ...arguments], and gets one back.
 
 import { randomUUID } from 'node:crypto'
-import { rmSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { createInterface } from 'node:readline'
 import { setFlagsFromString } from 'node:v8'
@@ -27,6 +27,14 @@ export function apply(ctx) {
     blank: cwd => sessions.create({ cwd }),
     sidebar: () => ctx.workspaceRegistry.list().map(({ path, sessionIds }) => ({ path, sessionIds })),
     defaultModel: () => ctx.get('agentDefaultModel').currentSelection(),
+    idle: sessionId => ctx.get('agents').get(sessionId)?.status === 'idle',
+    // Answers first, and then blocks Harness until the file exists.
+    hang(file) {
+      const pause = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20)
+      setImmediate(() => {
+        while (!existsSync(file)) pause()
+      })
+    },
     heap() {
       setFlagsFromString('--expose-gc')
       runInNewContext('gc')()

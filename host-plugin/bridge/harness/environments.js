@@ -1,0 +1,133 @@
+/**
+ * Gives each delegated session's commands the environment of its sender. Harness has one environment for the whole
+ * process, and marks each command with its session in `DSH_SESSION_ID`, the persistent shell included. What senders
+ * send is held in memory alone, for as long as the session is loaded.
+ */
+
+/** @import { Spawn } from './subprocess.js' */
+/** @import { Agent, Harness, Session } from './types.js' */
+import { getPriority } from 'node:os'
+import { isDeepStrictEqual } from 'node:util'
+import { isDelegated, isTaskFolder, parentOf, topOf } from './delegated.js'
+import { surround } from './shim.js'
+import { intercept } from './subprocess.js'
+
+/** @typedef {{ variables: Record<string, string>, umask?: number, nice?: number }} Environment */
+
+/** @typedef {Record<string, string | undefined>} Variables */
+
+/**
+ * Gives the variables that it changes, with `undefined` for one that it takes away.
+ * @typedef {(variables: Variables, command: { session: Session, mode: string }) => Variables | undefined} Adjustment
+ *   `variables` are Harness's own under the sender's. For a sub-agent's command, `session` is the one at the top.
+ */
+
+/** What Harness hides from commands. */
+const HIDDEN = /KEY|PASSWORD|SECRET|TOKEN|^DSH_/i
+
+/** The desktop app's launcher sets it for Harness itself. Any Electron program that saw it would start as Node. */
+const NOT_FOR_TASKS = { ELECTRON_RUN_AS_NODE: undefined }
+
+/** @type {WeakMap<Session, Environment | undefined>} */
+const environments = new WeakMap()
+
+/** The persistent shells of each session. @type {WeakMap<Session, Set<{ terminate(): Promise<void> }>>} */
+const shells = new WeakMap()
+
+/**
+ * From now on the agent's commands have `environment`, or with none, Harness's own. A persistent shell cannot change
+ * its environment, so one that has another is ended; Harness tells the worker, and starts a new one.
+ * @param {Agent} agent
+ * @param {Environment | undefined} environment
+ * @returns {Promise<unknown>}
+ */
+export function useEnvironment({ session }, environment) {
+  const stale = isDeepStrictEqual(environments.get(session), environment) ? [] : [...(shells.get(session) ?? [])]
+  environments.set(session, environment)
+  return Promise.all(stale.map(shell => shell.terminate()))
+}
+
+/**
+ * Applies the environments until the result is called.
+ * @param {Harness} harness
+ * @param {string} home
+ * @param {Adjustment[]} adjustments Called in order before each command of a delegated session, or in a task's folder.
+ */
+export function applyEnvironments(harness, home, adjustments) {
+  /** @param {Spawn} spawn */
+  function sessionOf({ env }) {
+    const session = env?.DSH_SESSION_ID ? harness.agents.get(env.DSH_SESSION_ID)?.session : undefined
+    const isOurs = session && (isDelegated(harness, session) || isTaskFolder(home, session.header.cwd))
+    return isOurs ? session : undefined
+  }
+
+  /**
+   * @param {Spawn} spawn
+   * @param {Session} session
+   */
+  function prepare(spawn, session) {
+    const { variables: sent, umask, nice } = environmentOf(harness, session) ?? {}
+    const command = { session: topOf(harness, session), mode: harness.sandboxPolicy.resolve({ session }).mode }
+    const own = visible(process.env)
+    /** @type {Variables} */
+    const wanted = { ...own, ...visible(sent ?? {}), ...NOT_FOR_TASKS }
+    for (const adjust of adjustments) Object.assign(wanted, adjust({ ...wanted }, command))
+    // What the tool sets wins, such as `TERM=dumb`, as it does over Harness's own.
+    const fixed = visible(spawn.env ?? {})
+    const changes = Object.entries(wanted).filter(([name, value]) => value !== own[name] && !(name in fixed))
+    const nicer = nice === undefined ? 0 : nice - getPriority()
+    return surround(spawn, { variables: Object.fromEntries(changes), umask, nicer })
+  }
+
+  const stops = [
+    intercept(harness, 'spawn', (spawn, start) => {
+      const session = sessionOf(spawn)
+      return start(session ? prepare(spawn, session) : spawn)
+    }),
+    intercept(harness, 'spawnTerminal', async (spawn, start) => {
+      const session = sessionOf(spawn)
+      const shell = await start(session ? prepare(spawn, session) : spawn)
+      const owner = harness.agents.get(spawn.env?.DSH_SESSION_ID ?? '')?.session
+      if (owner) keepShell(owner, shell)
+      return shell
+    }),
+    // A sub-agent may outlast its run, and must not take on the next sender's environment.
+    harness.root.on('subagent/start', ({ id }) => {
+      const child = harness.agents.get(id)?.session
+      const parent = child && parentOf(harness, child)
+      if (parent) environments.set(child, environmentOf(harness, parent))
+    }),
+  ]
+  return () => stops.forEach(stop => stop())
+}
+
+/**
+ * @param {Harness} harness
+ * @param {Session} session
+ * @returns {Environment | undefined}
+ */
+function environmentOf(harness, session) {
+  return environments.get(environments.has(session) ? session : topOf(harness, session))
+}
+
+/**
+ * @param {Session} session
+ * @param {{ terminate(): Promise<void>, done: Promise<unknown> }} shell
+ */
+function keepShell(session, shell) {
+  const open = shells.get(session) ?? new Set()
+  shells.set(session, open.add(shell))
+  const forget = () => open.delete(shell)
+  shell.done.then(forget, forget)
+}
+
+/**
+ * The variables that a command may see, in one spelling on Windows, where names have no case.
+ * @param {Variables} variables
+ * @returns {Variables}
+ */
+function visible(variables) {
+  const shown = Object.entries(variables).filter(([name]) => !HIDDEN.test(name))
+  const spelt = process.platform === 'win32' ? shown.map(([name, value]) => [name.toUpperCase(), value]) : shown
+  return Object.fromEntries(spelt)
+}
