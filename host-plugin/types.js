@@ -11,7 +11,41 @@
  * )} Request An approval or question that holds a run up.
  */
 
-/** @typedef {{ files: { path: string, added: number, deleted: number }[], partial?: boolean, shared_with?: string[], note?: string }} Changes */
+/**
+ * @typedef {object} FileChange
+ * @property {string} path
+ * @property {number} added
+ * @property {number} deleted
+ * @property {boolean} [binary]
+ * @property {string} [from]
+ * @property {boolean} [large] Known by size and time alone.
+ * @property {boolean} [shared] The change may be another's.
+ */
+
+/**
+ * @typedef {object} GitChanges
+ * @property {{ from: string | null, to: string | null }} [branch]
+ * @property {{ from: string | null, to: string | null }} [head]
+ * @property {boolean} [stash]
+ * @property {boolean} [staged]
+ * @property {string[]} [other_branches]
+ * @property {string[]} [settings]
+ */
+
+/**
+ * @typedef {object} Changes Each `_total` is there only where its list is cut.
+ * @property {FileChange[]} files
+ * @property {number} [files_total]
+ * @property {string[]} [ignored]
+ * @property {number} [ignored_total]
+ * @property {string[]} [ignored_deleted]
+ * @property {string[]} [unchecked] Ignored folders that showed no change, but were too large to look at in full.
+ * @property {GitChanges} [git]
+ * @property {boolean} [partial]
+ * @property {string} [note]
+ * @property {string[]} [shared_with]
+ * @property {number} [shared_total]
+ */
 
 /**
  * @typedef {object} RunRecord A run as `runs/<id>.json` stores it.

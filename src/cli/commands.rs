@@ -283,10 +283,10 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: "evidence",
-        usage: "snapshot DIR | changes SNAPSHOT PATCH_FILE",
+        usage: "begin RUN DIR | finish RUN PATCH_FILE",
         about: "\nThe plugin runs this to see what a run changed. It is not a stable interface.",
         flags: &[],
-        examples: "% snapshot .",
+        examples: "% begin hrun-1 .",
         run: evidence::evidence,
     },
 ];

@@ -3,19 +3,25 @@
 use super::args::{Args, absolute};
 use super::exit::Exit;
 use super::output;
-use crate::error::Result;
-use crate::git;
+use crate::error::{Error, Result};
+use crate::git::Recording;
+use crate::runs::RunId;
 use crate::settings::Settings;
 
 pub fn evidence(args: &Args) -> Result<Exit> {
     let settings = Settings::from_env()?;
     match &args.operands[..] {
-        [verb, folder] if verb == "snapshot" => output::json(&git::snapshot(&settings, &absolute(folder.as_ref())?)?)?,
-        [verb, snapshot, patch_file] if verb == "changes" => {
-            let snapshot = serde_json::from_str(snapshot).map_err(|cause| args.wrong(cause))?;
-            output::json(&git::changes_since(&settings, &snapshot, patch_file.as_ref())?)?;
+        [verb, id, folder] if verb == "begin" => {
+            Recording::begin(&settings, &RunId::try_from(id.clone())?.to_string(), &absolute(folder.as_ref())?)?;
         }
-        _ => return Err(args.wrong("these are not the arguments that it takes")),
+        [verb, id, patch_file] if verb == "finish" => {
+            output::json(&Recording::finish(
+                &settings,
+                &RunId::try_from(id.clone())?.to_string(),
+                patch_file.as_ref(),
+            )?)?;
+        }
+        _ => return Err(Error::usage("this Harness has the plugin of another dsh-baton version; restart Harness")),
     }
     Ok(Exit::Completed)
 }

@@ -1,15 +1,15 @@
-//! Snapshots, and the changes since one.
+//! Snapshots, and what differs between two.
 
-use std::fs;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::command::{Git, text};
-use super::index::Index;
+use super::index::{Capture, Index, folder_path};
 use super::repository::Repository;
 use super::store::Store;
+use super::walk::{LeftOut, ignored_among, named};
 use super::worktree::Worktree;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
@@ -25,14 +25,41 @@ pub struct Snapshot {
     pub(super) subfolder: PathBuf,
     /// Git ignores that folder, so most of what happens there is not seen.
     pub(super) ignored: bool,
+    #[serde(default)]
+    pub(super) left_out: LeftOut<String>,
 }
 
+/// What a run changed. `docs/changes.md` describes each field.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Changes {
     pub files: Vec<FileChange>,
+    /// How many there are, where `files` lists only some.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files_total: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignored_total: Option<usize>,
+    /// Those of `ignored` that are gone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored_deleted: Vec<String>,
+    /// Folders outside the snapshots that showed no change, but could not be looked at in full.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git: Option<GitChanges>,
     /// More may have changed than is listed.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+    /// Why the list may be wrong.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub note: String,
+    /// The runs that worked in the folder at the same time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shared_with: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_total: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -47,76 +74,160 @@ pub struct FileChange {
     /// Its path before a rename.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// It is known by size and time alone, and is not in the patch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub large: bool,
+    /// The change may be another's, in whole or in part.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
 }
 
-/// Records the whole working tree that holds `folder`: untracked files included, ignored ones not.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct GitChanges {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<Moved>,
+    /// The commit that is checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head: Option<Moved>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stash: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub staged: bool,
+    /// Made, moved or deleted, other than the one that is checked out now.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_branches: Vec<String>,
+    /// `config` and `hooks`, if they changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Moved {
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+/// A folder in a working tree, and the store for its snapshots.
+pub struct Place {
+    pub store: Store,
+    pub repository: Repository,
+    subfolder: PathBuf,
+    /// A worktree's base. It may hold files that only a submodule tracks, which the worktree does not know of.
+    base: Option<String>,
+}
+
+/// Records the whole working tree that holds `folder`: untracked files included, ignored and large ones not.
 pub fn snapshot(settings: &Settings, folder: &Path) -> Result<Snapshot> {
-    let folder = sys::real_path(folder).cannot("find", folder)?;
-    // A worktree is known by our record of it, whatever has become of its `.git`.
-    let (store, repository) = match Worktree::containing(settings, &folder)? {
-        Some(worktree) => (worktree.start.store.clone(), worktree.repository()),
-        None => {
-            let repository = Repository::holding(&folder).ok_or_else(|| {
-                Error::usage(format!("{} is not in a git repository; run `git init` there first", folder.display()))
-            })?;
-            (Store::open(settings, &repository)?, repository)
-        }
-    };
-    let subfolder = folder.strip_prefix(&repository.root).cannot("place", &folder)?.to_owned();
-    let index = Index::lock(settings, &store, &repository)?;
-    let tree = index.capture(None)?.tree;
-    let ignored = is_ignored(&index.git, &subfolder)?;
-    drop(index);
-    Ok(Snapshot { repository, store, tree, subfolder, ignored })
+    let place = Place::of(settings, folder)?;
+    let index = Index::lock(settings, &place.store, &place.repository)?;
+    place.snapshot(&index, &place.capture(&index)?)
 }
 
-/// What differs between the snapshot and the working tree now. If anything does, the patch is left in `patch_file`.
-pub fn changes_since(settings: &Settings, start: &Snapshot, patch_file: &Path) -> Result<Changes> {
-    let index = Index::lock(settings, &start.store, &start.repository)?;
-    let end = index.capture(Some(&start.tree))?;
-    let mut changes = Changes { files: Vec::new(), partial: start.ignored || !end.unreadable.is_empty() };
-    if end.tree == start.tree {
-        if patch_file.exists() {
-            fs::remove_file(patch_file).cannot("remove", patch_file)?;
-        }
-        return Ok(changes);
+impl Place {
+    pub fn of(settings: &Settings, folder: &Path) -> Result<Self> {
+        let folder = sys::real_path(folder).cannot("find", folder)?;
+        // A worktree is known by our record of it, whatever has become of its `.git`.
+        let worktree = Worktree::containing(settings, &folder)?;
+        let repository = worktree.as_ref().map(Worktree::repository).or_else(|| Repository::holding(&folder));
+        let repository = repository.ok_or_else(|| {
+            Error::usage(format!("{} is not in a git repository; run `git init` there first", folder.display()))
+        })?;
+        let subfolder = folder.strip_prefix(&repository.root).cannot("place", &folder)?.to_owned();
+        let (store, base) = match worktree {
+            Some(worktree) => (worktree.start.store, Some(worktree.start.tree)),
+            None => (Store::open(settings, &repository, &subfolder)?, None),
+        };
+        Ok(Self { store, repository, subfolder, base })
     }
-    let diff = index.git.call(&[&COUNT[..], &["--patch", "--binary", &start.tree, &end.tree]].concat());
-    let streamed = diff.read(|output| {
-        let counts = read_counts(output)?;
-        Ok(files::replace(patch_file, |file| io::copy(output, file).map(drop)).map(|()| counts))
-    });
-    changes.files = streamed.and_then(|written| written).inspect_err(|_| drop(fs::remove_file(patch_file)))?;
-    Ok(changes)
+
+    pub fn capture(&self, index: &Index) -> Result<Capture> {
+        index.capture(self.base.as_deref())
+    }
+
+    pub fn snapshot(&self, index: &Index, capture: &Capture) -> Result<Snapshot> {
+        Ok(Snapshot {
+            repository: self.repository.clone(),
+            store: self.store.clone(),
+            tree: capture.tree.clone(),
+            subfolder: self.subfolder.clone(),
+            ignored: self.is_ignored(index, capture)?,
+            left_out: named(&capture.left_out),
+        })
+    }
+
+    /// Whether a new file of any name in the folder would be left out, which covers both `build/` and `build/*`.
+    fn is_ignored(&self, index: &Index, capture: &Capture) -> Result<bool> {
+        let folder = folder_path(&self.subfolder);
+        if index.tracked_only || capture.left_out.keys().any(|path| path.ends_with(b"/") && folder.starts_with(path)) {
+            return Ok(true);
+        }
+        let probe = [&folder, &b"dsh-baton.txt"[..]].concat();
+        Ok(!folder.is_empty() && !ignored_among(&index.git, [&probe[..]])?.is_empty())
+    }
 }
 
 const COUNT: [&str; 5] = ["diff-tree", "-r", "-z", "--find-renames", "--numstat"];
 
 pub(super) fn changes_between(git: &Git, old_tree: &str, new_tree: &str) -> Result<Vec<FileChange>> {
-    git.call(&[&COUNT[..], &[old_tree, new_tree]].concat()).read(read_counts)
+    Ok(git.call(&[&COUNT[..], &[old_tree, new_tree]].concat()).read(read_counts)?.0)
 }
 
-/// Reads `--numstat -z` records, up to the empty one that comes before a patch.
-fn read_counts(output: &mut dyn BufRead) -> io::Result<Vec<FileChange>> {
+/// Leaves the patch between two trees in `file`, and returns its files.
+pub(super) fn write_patch(git: &Git, old: &str, new: &str, file: &Path) -> Result<Vec<FileChange>> {
+    Ok(patch_and_versions(git, old, new, file)?.0)
+}
+
+/// The same, with the ids of those files' old and new versions.
+pub(super) fn patch_and_versions(
+    git: &Git,
+    old: &str,
+    new: &str,
+    file: &Path,
+) -> Result<(Vec<FileChange>, Vec<String>)> {
+    let diff = git.call(&[&COUNT[..], &["--raw", "--patch", "--binary", old, new]].concat());
+    let streamed = diff.read(|output| {
+        let counts = read_counts(output)?;
+        Ok(files::replace(file, |file| io::copy(output, file).map(drop)).map(|()| counts))
+    });
+    let written = streamed.and_then(|written| written);
+    if written.is_err() {
+        // Git may have died after part of the patch.
+        let _ = std::fs::remove_file(file);
+    }
+    written
+}
+
+/// Reads any `--raw -z` records and then those of `--numstat`, up to the empty one that comes before a patch.
+fn read_counts(output: &mut dyn BufRead) -> io::Result<(Vec<FileChange>, Vec<String>)> {
     let mut records = output.split(0);
     let mut next = || records.next().transpose().map(|record| text(&record.unwrap_or_default()));
-    let mut files = Vec::new();
+    let (mut files, mut versions) = (Vec::new(), Vec::new());
     loop {
         let record = next()?;
-        let [added, deleted, path] = record.splitn(3, '\t').collect::<Vec<_>>()[..] else { return Ok(files) };
+        if let Some([_, _, old, new, status]) = record.strip_prefix(':').map(words).as_deref() {
+            versions.extend([old, new].into_iter().filter(|id| id.contains(|c| c != '0')).map(|id| id.to_string()));
+            for _ in 0..if status.starts_with('R') { 2 } else { 1 } {
+                next()?;
+            }
+            continue;
+        }
+        let [added, deleted, path] = record.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+            return Ok((files, versions));
+        };
         let (from, path) = if path.is_empty() { (Some(next()?), next()?) } else { (None, path.into()) };
-        let count = |lines: &str| lines.parse().unwrap_or(0);
-        files.push(FileChange { path, added: count(added), deleted: count(deleted), binary: added == "-", from });
+        let (binary, count) = (added == "-", |lines: &str| lines.parse().unwrap_or(0));
+        files.push(FileChange {
+            path,
+            added: count(added),
+            deleted: count(deleted),
+            binary,
+            from,
+            ..Default::default()
+        });
     }
 }
 
-/// Whether git would ignore a new file of any name in the folder, which covers both `build/` and `build/*`.
-fn is_ignored(git: &Git, subfolder: &Path) -> Result<bool> {
-    if subfolder.as_os_str().is_empty() {
-        return Ok(false);
-    }
-    // The leading dot keeps a name that starts with a colon from being read as pathspec magic.
-    let probe = Path::new(".").join(subfolder).join("dsh-baton.txt");
-    let check = git.call(&["check-ignore", "--no-index", "-z", "--stdin"]).may_say_no();
-    Ok(!check.input([probe.as_os_str().as_encoded_bytes()], 0).bytes()?.is_empty())
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
 }

@@ -17,6 +17,7 @@ pub struct Git {
     program: PathBuf,
     folder: PathBuf,
     variables: Vec<(OsString, OsString)>,
+    config: Vec<(String, String)>,
 }
 
 /// One run of git, not yet started.
@@ -49,11 +50,17 @@ impl Git {
             .iter()
             .filter(|(name, _)| !redirects(name))
             .map(|(name, value)| (name.clone(), value.clone()));
-        Ok(Self { program, folder: checkout.into(), variables: variables.collect() })
+        Ok(Self { program, folder: checkout.into(), variables: variables.collect(), config: Vec::new() })
     }
 
     pub fn with(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sets a setting, in place of any that the environment gives. A later one wins.
+    pub fn configured(mut self, key: &str, value: &str) -> Self {
+        self.config.push((key.into(), value.into()));
         self
     }
 
@@ -64,6 +71,10 @@ impl Git {
     pub fn call<'a>(&'a self, arguments: &[&'a str]) -> Call<'a> {
         let mut command = Command::new(&self.program);
         command.args(arguments).current_dir(&self.folder).env_clear().envs(self.variables.iter().cloned());
+        for (place, (key, value)) in self.config.iter().enumerate() {
+            command.env(format!("GIT_CONFIG_KEY_{place}"), key).env(format!("GIT_CONFIG_VALUE_{place}"), value);
+            command.env("GIT_CONFIG_COUNT", (place + 1).to_string());
+        }
         // Nothing is ever fetched, whatever a partial clone promises.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         let verb = arguments[if arguments[0] == "-c" { 2 } else { 0 }];

@@ -9,12 +9,20 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::command::Git;
+use super::command::{Git, text};
+use super::listing::{Entry, Listing, Stamp, hash, version};
 use super::repository::Repository;
 use super::store::{Store, copy_index};
+use super::walk::{Found, LeftOut, Note, Wanted, Why, walk};
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::{files, ids, sys};
+use crate::{files, sys};
+
+/// In a checkout, a larger untracked file is noted by size and time: it may be a database that changes all day.
+pub const LARGE_BYTES: u64 = 4 << 20;
+
+/// The same for a file that appears during a run, which is likely to be its work.
+const LARGE_NEW_BYTES: u64 = 128 << 20;
 
 /// Paths as git prints them: from the root, with forward slashes.
 pub type Paths = BTreeSet<Vec<u8>>;
@@ -23,15 +31,24 @@ pub type Paths = BTreeSet<Vec<u8>>;
 pub struct Index<'a> {
     pub git: Git,
     pub file: PathBuf,
-    store: &'a Store,
-    repository: &'a Repository,
+    pub store: &'a Store,
+    pub repository: &'a Repository,
+    /// Our home and Harness's, where they lie in the working tree. They are no part of the project.
+    pub own_folders: Vec<Vec<u8>>,
+    /// The walk covers the user's whole home folder, whose untracked files are no part of the project either.
+    pub tracked_only: bool,
+    settings: &'a Settings,
     _lock: File,
 }
 
 /// The files of a working tree at one moment.
 pub struct Capture {
     pub tree: String,
+    /// These stay in the tree as they were last seen, if they ever were.
     pub unreadable: Paths,
+    pub left_out: LeftOut<Vec<u8>>,
+    /// Stands for what is staged in the repository's own index.
+    pub staged: u64,
 }
 
 /// The entries of an index, with those that do not simply stand for the bytes of a file.
@@ -48,7 +65,7 @@ pub struct Entries {
 }
 
 impl<'a> Index<'a> {
-    pub fn lock(settings: &Settings, store: &'a Store, repository: &'a Repository) -> Result<Self> {
+    pub fn lock(settings: &'a Settings, store: &'a Store, repository: &'a Repository) -> Result<Self> {
         let root = &repository.root;
         if !sys::real_path(root).is_ok_and(|real| real == *root) {
             return Err(Error::failed(format!("{} has been moved or deleted; put it back first", root.display())));
@@ -56,66 +73,135 @@ impl<'a> Index<'a> {
         let folder = store.index_folder(root);
         let file = folder.join("index");
         let git = store.git(settings, root)?.with("GIT_INDEX_FILE", &file);
-        let lock = files::lock(&folder.join("lock"))?;
+        files::create_private_dir(&folder)?;
+        let lock = files::lock(&store.shared_file(root, "lock"))?;
         // A git that was killed leaves its own lock behind.
         let _ = fs::remove_file(folder.join("index.lock"));
-        Ok(Self { git, file, store, repository, _lock: lock })
+        let from_root = |folder: &PathBuf| Some(folder_path(sys::real_path(folder).ok()?.strip_prefix(root).ok()?));
+        let own_folders = [&settings.home, &settings.dsh_home].into_iter().filter_map(from_root).collect();
+        let tracked_only = from_root(&settings.user_home).is_some_and(|home| home.starts_with(&store.scope(root)));
+        Ok(Self { git, file, store, repository, own_folders, tracked_only, settings, _lock: lock })
     }
 
-    /// Records every file that is tracked, not ignored, or in the tree `earlier`: a file does not count as deleted
-    /// just because it has become ignored.
+    /// Records every file that is tracked, in the tree `earlier`, or neither ignored nor large.
     pub fn capture(&self, earlier: Option<&str>) -> Result<Capture> {
-        // A file may change under git's hands, and the user's collector may have taken an object that we borrowed.
-        self.update(earlier).or_else(|_| {
-            let _ = fs::remove_file(&self.file);
-            self.update(earlier)
+        self.capture_wanted(&Wanted {
+            earlier,
+            left_out: &LeftOut::new(),
+            max_untracked_bytes: self.limit(LARGE_BYTES),
         })
+    }
+
+    /// The same at the end of a run. What its first snapshot left out stays out.
+    pub fn capture_since(&self, tree: &str, left_out: &LeftOut<String>) -> Result<Capture> {
+        self.capture_wanted(&Wanted { earlier: Some(tree), left_out, max_untracked_bytes: self.limit(LARGE_NEW_BYTES) })
     }
 
     /// Git for reading the repository's own index.
     pub fn theirs(&self) -> Result<Git> {
+        self.reading(self.repository)
+    }
+
+    /// Git for reading the index of that repository, or of one inside it.
+    pub fn reading(&self, repository: &Repository) -> Result<Git> {
         // Git looks for the other half of a split index in its own folder.
-        for entry in fs::read_dir(&self.repository.git_dir).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(&repository.git_dir).into_iter().flatten().flatten() {
             let copy = self.store.path.join(entry.file_name());
             let is_half = entry.file_name().as_encoded_bytes().starts_with(b"sharedindex.");
             if is_half && entry.path().is_file() && !copy.exists() {
                 copy_index(&entry.path(), &copy)?;
             }
         }
-        let index = self.their_file().unwrap_or_else(|| self.file.with_extension("none"));
+        let index = index_of(repository).unwrap_or_else(|| self.file.with_extension("none"));
         Ok(self.git.clone().with("GIT_INDEX_FILE", index))
     }
 
-    fn their_file(&self) -> Option<PathBuf> {
-        Some(self.repository.git_dir.join("index")).filter(|index| index.is_file())
+    /// All that a worktree holds is a task's work, whatever its size.
+    fn limit(&self, in_a_checkout: u64) -> u64 {
+        if self.store.is_checkout(&self.repository.root) { in_a_checkout } else { u64::MAX }
     }
 
-    fn update(&self, earlier: Option<&str>) -> Result<Capture> {
-        let root = &self.repository.root;
-        let theirs = self.theirs()?;
+    fn capture_wanted(&self, wanted: &Wanted) -> Result<Capture> {
+        // A file may change under git's hands, and the user's collector may have taken an object that we borrowed.
+        self.update(wanted).or_else(|_| {
+            let _ = fs::remove_file(&self.file);
+            self.update(wanted)
+        })
+    }
+
+    fn update(&self, wanted: &Wanted) -> Result<Capture> {
         self.seed_if_stale()?;
-        let with_tree = earlier.map(|tree| format!("--with-tree={tree}"));
-        let ignored = ["--cached", "--ignored", "--exclude-standard"];
-        let wanted = list(&theirs, &[&ignored[..], with_tree.as_deref().as_slice()].concat())?;
-        let held = list(&self.git, &ignored)?;
-        let mut gone = &held - &wanted;
-        gone.extend(self.respelt()?);
-        let mut fresh = Paths::new();
-        let touched = self.git.call(&["diff-files", "-z", "--name-only", "--ignore-submodules"]).records()?;
-        for path in touched.into_iter().chain(&wanted - &held) {
-            if is_file_in(root, &path) && !gone.contains(&path) {
-                fresh.insert(path);
+        let listing_file = self.file.with_file_name("listing");
+        let last = Listing::load(&listing_file);
+        let rules = self.outer_rules();
+        let mut found = walk(self, wanted, &last, rules != last.rules)?;
+        let is_current = self.version() == Some(last.index);
+        let tree = if is_current { self.take_in(&mut found, &last)? } else { self.take_in(&mut found, &self.held()?)? };
+
+        let Found { entries, left_out, staged } = found;
+        let listing = Listing { rules, index: self.version().unwrap_or_default(), tree, entries };
+        if listing != last {
+            listing.save(&listing_file)?;
+        }
+        Ok(Capture { tree: listing.tree, unreadable: unreadable_in(&left_out), left_out, staged })
+    }
+
+    /// Makes the index, which holds what `held` lists, hold what was found. Returns its tree.
+    fn take_in(&self, found: &mut Found, held: &Listing) -> Result<String> {
+        let is_held = |path: &Vec<u8>, stamp| {
+            held.entries.get(path).is_some_and(|entry| entry.recorded && entry.stamp.vouches_for(stamp))
+        };
+        let fresh = found.entries.iter().filter(|(path, entry)| entry.recorded && !is_held(path, entry.stamp));
+        let root = &self.repository.root;
+        let (unreadable, fresh): (Paths, Paths) =
+            fresh.map(|(path, _)| path.clone()).partition(|path| is_unreadable(root, path));
+        for path in unreadable {
+            found.entries.insert(path.clone(), Entry::default());
+            found.left_out.insert(path, Note { why: Why::Unreadable, identity: 0 });
+        }
+
+        let unreadable = unreadable_in(&found.left_out);
+        let mut gone = Paths::new();
+        for (path, _) in held.entries.iter().filter(|(_, entry)| entry.recorded) {
+            if found.entries.get(path).is_some_and(|entry| entry.recorded) {
+                continue;
+            }
+            if unreadable.contains(path) || parents(path).any(|folder| unreadable.contains(&path[..=folder.len()])) {
+                found.entries.insert(path.clone(), Entry { recorded: true, ..Entry::default() });
             } else {
-                gone.insert(path);
+                gone.insert(path.clone());
             }
         }
+        if gone.is_empty() && fresh.is_empty() && !held.tree.is_empty() {
+            return Ok(held.tree.clone());
+        }
+        // The names are spelt as the disk spells them, and git must not respell them.
+        let git = self.git.clone().configured("core.ignorecase", "false");
         // Backwards, so that git has the least to shift.
-        update_index(&self.git, &["--force-remove"], gone.iter().rev())?;
-        fresh.extend(self.untracked()?);
+        update_index(&git, &["--force-remove"], gone.iter().rev())?;
+        update_index(&git, &["--add", "--remove", "--replace"], &fresh)?;
+        self.store.write_tree(&git)
+    }
 
-        let (unreadable, fresh): (Paths, Paths) = fresh.into_iter().partition(|path| is_unreadable(root, path));
-        update_index(&self.git, &["--add", "--remove", "--replace"], &fresh)?;
-        Ok(Capture { tree: self.git.call(&["write-tree"]).line()?, unreadable })
+    /// What the index holds, when it is new or something other than a capture has written it.
+    fn held(&self) -> Result<Listing> {
+        let entry = Entry { stamp: Stamp::default(), ignored: None, recorded: true };
+        let entries = list(&self.git, &[])?.into_iter().map(|path| (path, entry)).collect();
+        Ok(Listing { entries, ..Listing::default() })
+    }
+
+    fn version(&self) -> Option<u64> {
+        self.file.metadata().ok().as_ref().map(version)
+    }
+
+    /// Stands for the ignore rules that the walk does not come across.
+    fn outer_rules(&self) -> u64 {
+        let root = &self.repository.root;
+        let scope = self.store.scope(root);
+        let above = parents(&scope).map(|folder| on_disk(root, folder).with_file_name(".gitignore"));
+        let files = above.chain(self.store.ignore_files(self.settings, root));
+        let contents: Vec<_> = files.map(|file| if file.is_file() { fs::read(file).ok() } else { None }).collect();
+        hash((contents, self.store.ignores_case()))
     }
 
     /// Starts afresh whenever the repository has been repacked, as that may drop objects that our entries name.
@@ -132,47 +218,32 @@ impl<'a> Index<'a> {
 
     /// Copies the user's index, less the entries that say nothing about the bytes on disk.
     fn seed(&self) -> Result<()> {
-        let Some(source) = self.their_file() else { return Ok(()) };
+        let Some(source) = index_of(self.repository) else { return Ok(()) };
         let draft = self.file.with_extension("draft");
         let _ = fs::remove_file(self.file.with_extension("draft.lock"));
         copy_index(&source, &draft)?;
         let git = self.git.clone().with("GIT_INDEX_FILE", &draft);
         let Entries { submodules, skipped, unchecked, filtered, .. } = Entries::read(&git)?;
-        let unusual: Paths = [submodules, skipped, unchecked, filtered].into_iter().flatten().collect();
-        update_index(&git, &["--force-remove"], unusual.iter().rev())?;
+        let unusual = [submodules, skipped, unchecked, filtered, self.converted(&git)?];
+        update_index(&git, &["--force-remove"], Paths::from_iter(unusual.into_iter().flatten()).iter().rev())?;
         fs::rename(&draft, &self.file).cannot("write", &self.file)
     }
 
-    /// The entries whose file now differs in case alone, which git overlooks where the file system ignores case.
-    fn respelt(&self) -> Result<Paths> {
-        if !self.store.ignores_case() {
-            return Ok(Paths::new());
-        }
-        let exact = self.git.call(&["-c", "core.ignorecase=false", "ls-files", "-z", "--others", "--exclude-standard"]);
-        let unknown: Paths = exact.records()?.iter().map(|path| self.store.fold_case(path)).collect();
-        let mut entries = if unknown.is_empty() { Paths::new() } else { list(&self.git, &[])? };
-        entries.retain(|path| unknown.contains(&self.store.fold_case(path)));
-        Ok(entries)
-    }
-
-    /// The files that are neither in the index nor ignored. Git lists a nested repository as `folder/`, and looks
-    /// inside only if the index has an entry there, so each gets a stand-in. Those are returned too: as they do not
-    /// exist, updating them removes them.
-    fn untracked(&self) -> Result<Paths> {
-        let name = format!(".{}", ids::random(12));
-        let prefix = format!("100644 {}\t", self.store.dummy_id());
-        let mut stand_ins = Paths::new();
-        loop {
-            let listed = list(&self.git, &["--others", "--exclude-standard"])?;
-            let (nested, plain): (Paths, Paths) = listed.into_iter().partition(|path| path.ends_with(b"/"));
-            let needed = nested.iter().map(|folder| [folder, name.as_bytes()].concat());
-            let new: Vec<_> = needed.filter(|path| stand_ins.insert(path.clone())).collect();
-            if new.is_empty() {
-                return Ok(&plain | &stand_ins);
+    /// The entries whose object is missing or not the size of their file, as where git has converted line endings.
+    fn converted(&self, git: &Git) -> Result<Paths> {
+        // Each record is `<mode> <id> <stage>\t<path>`.
+        let records = git.call(&["ls-files", "-z", "--stage"]).records()?;
+        let ids = records.iter().map(|record| record.split(|&byte| byte == b' ').nth(1).unwrap_or_default());
+        let sizes = git.call(&["cat-file", "--buffer", "--batch-check=%(objectsize)"]).input(ids, b'\n').bytes()?;
+        let mut converted = Paths::new();
+        for (record, size) in records.iter().zip(text(&sizes).lines()) {
+            let path = record.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default();
+            if on_disk(&self.repository.root, path).symlink_metadata().ok().map(|file| file.len()) != size.parse().ok()
+            {
+                converted.insert(path.into());
             }
-            let lines = new.iter().map(|path| [prefix.as_bytes(), path].concat());
-            self.git.call(&["update-index", "-z", "--index-info"]).input(lines, 0).run()?;
         }
+        Ok(converted)
     }
 }
 
@@ -208,6 +279,16 @@ pub fn parents(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     (0..path.len()).filter(|&end| path[end] == b'/').map(|end| &path[..end])
 }
 
+/// A relative folder as git prints it, with a closing slash unless it is empty.
+pub fn folder_path(folder: &Path) -> Vec<u8> {
+    folder.iter().flat_map(|name| [name.as_encoded_bytes(), b"/"].concat()).collect()
+}
+
+/// The path without a folder's closing slash.
+pub fn bare(path: &[u8]) -> &[u8] {
+    path.strip_suffix(b"/").unwrap_or(path)
+}
+
 pub fn on_disk(root: &Path, path: &[u8]) -> PathBuf {
     root.join(sys::path_from_bytes(path))
 }
@@ -230,4 +311,12 @@ pub fn is_file_in(root: &Path, path: &[u8]) -> bool {
 fn is_unreadable(root: &Path, path: &[u8]) -> bool {
     kind(root, path).is_some_and(|kind| kind.is_file())
         && File::open(on_disk(root, path)).is_err_and(|error| error.kind() != ErrorKind::NotFound)
+}
+
+fn unreadable_in(left_out: &LeftOut<Vec<u8>>) -> Paths {
+    left_out.iter().filter(|(_, note)| note.why == Why::Unreadable).map(|(path, _)| path.clone()).collect()
+}
+
+fn index_of(repository: &Repository) -> Option<PathBuf> {
+    Some(repository.git_dir.join("index")).filter(|index| index.is_file())
 }

@@ -6,24 +6,33 @@
 mod changes;
 mod command;
 mod index;
+mod listing;
+mod marks;
 mod merge;
 mod patch;
+mod recording;
 mod repository;
+mod retention;
+mod state;
 mod store;
 // They script a POSIX shell.
 #[cfg(all(test, unix))]
 mod tests;
+mod tracked;
+mod walk;
 mod worktree;
 mod worktree_fill;
 mod worktree_record;
 mod worktree_removal;
 mod worktree_repository;
+mod writes;
 
-pub use changes::{FileChange, changes_since, snapshot};
+pub use changes::FileChange;
 pub use merge::{
-    Arrival, Conflict, Moves, Recording, Refusal, Step, Terms, Undone, interrupted_writes, is_undone, not_kept,
-    patch_of, undo_run,
+    Arrival, Conflict, Moves, Refusal, Step, Terms, Undone, interrupted_writes, is_undone, not_kept, patch_of, undo_run,
 };
-pub use patch::patch_for_path;
+#[allow(unused_imports)]
+pub use patch::{patch_for_path, without_binary_data};
+pub use recording::Recording;
 #[allow(unused_imports)]
 pub use worktree::{Outcome, Source, Worktree};

@@ -1,4 +1,4 @@
-//! Picking files out of a patch.
+//! Picking files out of a patch, and making it fit to read.
 
 use super::command::text;
 
@@ -7,6 +7,35 @@ const HEADER: &[u8] = b"diff --git ";
 /// The sections of a patch for one file, or for the files in one folder. A renamed file answers to both its names.
 pub fn patch_for_path(patch: &[u8], path: &str) -> Vec<u8> {
     let wanted = steps(path);
+    let mut sections = sections(patch);
+    sections.retain(|section| names(section).iter().any(|name| steps(name).starts_with(&wanted)));
+    sections.concat().concat()
+}
+
+/// The patch for reading rather than applying: each binary file's data gives way to a line with its size.
+#[allow(dead_code)]
+pub fn without_binary_data(patch: &[u8]) -> Vec<u8> {
+    let mut shown = Vec::new();
+    for section in sections(patch) {
+        let start = section.iter().position(|line| *line == b"GIT binary patch\n").unwrap_or(section.len());
+        shown.extend(section[..start].concat());
+        // The way forward comes first, then the way back. No line of data holds a space.
+        let headings = section[start..].iter().skip(1).filter(|line| line.contains(&b' ')).map(|line| text(line));
+        let headings: Vec<_> = headings.collect();
+        let size = match &headings.iter().filter_map(|line| line.trim_end().split_once(' ')).collect::<Vec<_>>()[..] {
+            [("literal", "0"), ("literal", before)] => format!("was {before} bytes"),
+            [("literal", after), ..] => format!("{after} bytes"),
+            [(_, difference), ..] => format!("changed by a delta of {difference} bytes"),
+            [] => continue,
+        };
+        let name = names(&section[..start]).pop().unwrap_or_default();
+        shown.extend(format!("Binary file {name}: {size}\n").bytes());
+    }
+    shown
+}
+
+/// The lines of each file's part.
+fn sections(patch: &[u8]) -> Vec<Vec<&[u8]>> {
     let mut sections: Vec<Vec<&[u8]>> = Vec::new();
     for line in patch.split_inclusive(|&byte| byte == b'\n') {
         if line.starts_with(HEADER) {
@@ -16,8 +45,7 @@ pub fn patch_for_path(patch: &[u8], path: &str) -> Vec<u8> {
             section.push(line);
         }
     }
-    sections.retain(|section| names(section).iter().any(|name| steps(name).starts_with(&wanted)));
-    sections.concat().concat()
+    sections
 }
 
 fn steps(path: &str) -> Vec<&str> {

@@ -62,17 +62,21 @@ impl Repository {
 
     /// Brings `target`'s copies of some shared files, such as `info/exclude`, up to date.
     pub fn copy_files(&self, names: &[&str], target: &Path) -> Result<()> {
-        for name in names {
-            let (source, copy) = (self.common_dir.join(name), target.join(name));
-            let content = if source.is_file() { fs::read(&source).cannot("read", &source)? } else { Vec::new() };
-            if content != files::read_if_present(&copy)?.unwrap_or_default() {
-                files::write_private(&copy, &content)?;
-            }
+        names.iter().try_for_each(|name| self.copy_file(name, b"", target))
+    }
+
+    /// The same for one file, whose copy has `ending` added.
+    pub fn copy_file(&self, name: &str, ending: &[u8], target: &Path) -> Result<()> {
+        let (source, copy) = (self.common_dir.join(name), target.join(name));
+        let mut content = if source.is_file() { fs::read(&source).cannot("read", &source)? } else { Vec::new() };
+        content.extend_from_slice(ending);
+        if content != files::read_if_present(&copy)?.unwrap_or_default() {
+            files::write_private(&copy, &content)?;
         }
         Ok(())
     }
 
-    fn reader(&self, git: &Git) -> Git {
+    pub fn reader(&self, git: &Git) -> Git {
         git.clone().with("GIT_DIR", &self.git_dir)
     }
 }

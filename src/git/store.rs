@@ -1,22 +1,26 @@
 //! A git folder of our own for each checkout, which borrows the repository's objects and none of its configuration.
 //!
 //! Git's own collector cannot bound it, as it would have to walk the borrowed history. Instead each week has a new
-//! store, and old ones are deleted whole.
+//! store, and old ones are deleted whole (`retention`).
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
 use super::command::{Git, text};
+use super::index::{Paths, bare, folder_path};
 use super::repository::Repository;
+use super::retention;
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
 use crate::{files, ids, sys};
 
 const OBJECT_FORMAT: &str = "extensions.objectformat";
+
+/// A second folder of objects, which borrows nothing.
+const TREES: &str = "trees";
 
 const FIXED: [(&str, &str); 9] = [
     ("core.longpaths", "true"),
@@ -24,7 +28,7 @@ const FIXED: [(&str, &str); 9] = [
     ("core.safecrlf", "false"),
     // Large files are mostly incompressible, and small ones fill a block either way.
     ("core.loosecompression", "0"),
-    ("pack.compression", "0"),
+    ("pack.compression", "1"),
     ("checkout.workers", "0"),
     // A new file stays in the folder where the task put it.
     ("merge.directoryrenames", "false"),
@@ -38,26 +42,44 @@ pub struct Store {
     /// The checkout that it serves, along with that checkout's worktrees.
     checkout: PathBuf,
     config: BTreeMap<String, String>,
+    /// The part of the checkout that its snapshots cover: all of it, if this is empty.
+    #[serde(default)]
+    scope: PathBuf,
+    /// Its trees hold line endings as they are on disk. A store of format 1 has git convert them.
+    #[serde(default)]
+    exact: bool,
 }
 
 impl Store {
-    /// This week's store for the repository, with its present settings and ignore rules.
-    pub fn open(settings: &Settings, repository: &Repository) -> Result<Self> {
+    /// This week's store for a folder of the repository, with its present settings and ignore rules.
+    pub fn open(settings: &Settings, repository: &Repository, subfolder: &Path) -> Result<Self> {
         let config = repository.config(&Git::find(settings, &repository.root)?)?;
         let format = config.get(OBJECT_FORMAT).map_or("sha1", String::as_str);
-        let identity = [repository.root.as_os_str(), repository.common_dir.as_os_str(), format.as_ref()];
-        let week = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() / (7 * 86_400);
+        // A repository of dotfiles does not make one project of all that the user has.
+        let holds_home = sys::real_path(&settings.user_home).is_ok_and(|home| home.starts_with(&repository.root));
+        let scope = if holds_home { subfolder.to_owned() } else { PathBuf::new() };
+        let identity = [&repository.root, &repository.common_dir, Path::new(format), &scope];
+        let identity = ids::digest(identity.map(|part| part.as_os_str().as_encoded_bytes()));
         let stores = settings.home.join("snapshots");
-        let path = stores.join(format!("{week}-{}", ids::digest(identity.map(|part| part.as_encoded_bytes()))));
-        let store = Self { path, checkout: repository.root.clone(), config };
+        let path = stores.join(format!("{}-{identity}", retention::this_week()));
+        let store = Self { path, checkout: repository.root.clone(), config, scope, exact: true };
         let _lock = files::lock(&stores.join("lock"))?;
         if !store.exists() {
+            files::create_private_dir(&store.path.join(TREES))?;
             store.lay_out(&store.path, repository, "main", b"")?;
+            store.borrow_from(repository)?;
             hide_home(&settings.home, &repository.root)?;
-            prune(&stores, week);
+            retention::prune(settings);
         }
-        repository.copy_files(&["info/exclude", "info/attributes"], &store.path)?;
+        repository.copy_files(&["info/exclude"], &store.path)?;
+        repository.copy_file("info/attributes", b"\n* -text\n", &store.path)?;
         Ok(store)
+    }
+
+    /// The same store for a checkout that has moved.
+    pub fn serving(&self, repository: &Repository) -> Result<Self> {
+        self.borrow_from(repository)?;
+        Ok(Self { checkout: repository.root.clone(), ..self.clone() })
     }
 
     /// Writes an empty git folder that borrows the repository's objects. By hand, since `git init` would cost a
@@ -80,30 +102,72 @@ impl Store {
             return Err(Error::failed(format!("the snapshots in {path} have been deleted; review the files with git")));
         }
         let honoured = self.config.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        let config: Vec<_> = honoured.filter(|(key, _)| *key != OBJECT_FORMAT).chain(FIXED).collect();
         let git = Git::find(settings, &self.checkout)?
             .inside(root)
             .with("GIT_DIR", &self.path)
             .with("GIT_WORK_TREE", root)
             .with("GIT_CONFIG_NOSYSTEM", "1")
-            .with("GIT_CONFIG_GLOBAL", self.path.join("config"))
-            .with("GIT_CONFIG_COUNT", config.len().to_string());
-        Ok(config.iter().enumerate().fold(git, |git, (place, (key, value))| {
-            git.with(format!("GIT_CONFIG_KEY_{place}"), key).with(format!("GIT_CONFIG_VALUE_{place}"), value)
-        }))
+            .with("GIT_CONFIG_GLOBAL", self.path.join("config"));
+        let config = honoured.filter(|(key, _)| *key != OBJECT_FORMAT).chain(FIXED);
+        Ok(config.fold(git, |git, (key, value)| git.configured(key, value)))
+    }
+
+    /// Writes the tree of git's index. Only files' contents are ever borrowed, so a tree can always be listed.
+    pub fn write_tree(&self, git: &Git) -> Result<String> {
+        if !self.exact {
+            return git.call(&["write-tree"]).line();
+        }
+        git.clone().with("GIT_OBJECT_DIRECTORY", self.path.join(TREES)).call(&["write-tree", "--missing-ok"]).line()
     }
 
     /// The folder for the index of the files under `root`. A worktree's keeps the store from being pruned.
     pub fn index_folder(&self, root: &Path) -> PathBuf {
-        if root == self.checkout {
+        if self.is_checkout(root) {
             return self.path.join("checkout");
         }
         self.path.join("in-use").join(root.file_name().unwrap_or_default())
     }
 
-    /// A well-formed id that names no object.
-    pub fn dummy_id(&self) -> String {
-        "1".repeat(if self.is_sha256() { 64 } else { 40 })
+    /// A file about `root` that is the same for every store that serves it.
+    pub fn shared_file(&self, root: &Path, kind: &str) -> PathBuf {
+        if !self.is_checkout(root) {
+            return self.index_folder(root).join(kind);
+        }
+        self.path.with_file_name("checkouts").join(ids::digest([root.as_os_str().as_encoded_bytes()])).join(kind)
+    }
+
+    /// Whether `root` is the user's own checkout rather than one of our worktrees.
+    pub fn is_checkout(&self, root: &Path) -> bool {
+        root == self.checkout
+    }
+
+    /// The folder under `root` that snapshots cover, with a closing slash; or nothing, for all of it.
+    pub fn scope(&self, root: &Path) -> Vec<u8> {
+        if self.is_checkout(root) { folder_path(&self.scope) } else { Vec::new() }
+    }
+
+    /// Keeps these files and folders of a worktree out of its snapshots, whatever its ignore rules come to say.
+    #[allow(dead_code)]
+    pub fn always_ignore(&self, root: &Path, paths: &Paths) -> Result<()> {
+        let paths: Vec<_> = paths.iter().map(|path| bare(path)).collect();
+        files::write_private(&self.index_folder(root).join("always-ignored"), &paths.join(&0))
+    }
+
+    pub fn always_ignored(&self, root: &Path) -> Result<Paths> {
+        let paths = files::read_if_present(&self.index_folder(root).join("always-ignored"))?.unwrap_or_default();
+        Ok(paths.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(Vec::from).collect())
+    }
+
+    /// The files outside the working tree from which git takes ignore rules.
+    pub fn ignore_files(&self, settings: &Settings, root: &Path) -> [PathBuf; 2] {
+        let global = match self.config.get("core.excludesfile").map(Path::new) {
+            Some(file) => file.strip_prefix("~").map_or(root.join(file), |rest| settings.user_home.join(rest)),
+            None => {
+                let configs = settings.variables.get("XDG_CONFIG_HOME").map(PathBuf::from);
+                configs.unwrap_or_else(|| settings.user_home.join(".config")).join("git/ignore")
+            }
+        };
+        [self.path.join("info/exclude"), global]
     }
 
     pub fn ignores_case(&self) -> bool {
@@ -115,11 +179,17 @@ impl Store {
         if self.ignores_case() { text(path).to_lowercase().into_bytes() } else { path.into() }
     }
 
+    fn borrow_from(&self, repository: &Repository) -> Result<()> {
+        let own = if self.exact { format!("../{TREES}\n") } else { String::new() };
+        let alternates = [own.into_bytes(), quoted(&repository.common_dir.join("objects"))].concat();
+        files::write_private(&self.path.join("objects/info/alternates"), &alternates)
+    }
+
     fn is_sha256(&self) -> bool {
         self.config.get(OBJECT_FORMAT).is_some_and(|format| format == "sha256")
     }
 
-    fn exists(&self) -> bool {
+    pub fn exists(&self) -> bool {
         self.path.join("HEAD").exists()
     }
 }
@@ -143,20 +213,9 @@ pub fn copy_index(source: &Path, target: &Path) -> Result<()> {
     })
 }
 
-/// Where our own folder lies in the checkout, makes git ignore it, or each snapshot would hold the ones before it.
+/// Where our own folder lies in the checkout, keeps it out of the user's `git status` and `git add`.
 fn hide_home(home: &Path, checkout: &Path) -> Result<()> {
     let rules = home.join(".gitignore");
     let inside = sys::real_path(home).is_ok_and(|home| home.parent().is_some_and(|at| at.starts_with(checkout)));
     if inside && !rules.exists() { files::write_private(&rules, b"*\n") } else { Ok(()) }
-}
-
-/// Deletes the stores from before last week that no worktree uses. One that resists is tried again next time.
-fn prune(stores: &Path, this_week: u64) {
-    for entry in fs::read_dir(stores).into_iter().flatten().flatten() {
-        let week = entry.file_name().to_str().and_then(|name| name.split_once('-')?.0.parse::<u64>().ok());
-        let in_use = || fs::read_dir(entry.path().join("in-use")).is_ok_and(|mut users| users.next().is_some());
-        if week.is_some_and(|week| week + 1 < this_week) && !in_use() {
-            let _ = fs::remove_dir_all(entry.path());
-        }
-    }
 }

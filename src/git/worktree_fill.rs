@@ -16,6 +16,7 @@ pub fn begin(_settings: &Settings, worktree: &Worktree) -> Result<()> {
 pub fn finish(settings: &Settings, worktree: &mut Worktree) -> Result<()> {
     let repository = worktree.repository();
     let index = Index::lock(settings, &worktree.start.store, &repository)?;
+    worktree.start.store.keep(&index.git, &[&worktree.start.tree])?;
     index.git.call(&["read-tree", "--reset", "-u", &worktree.start.tree]).run()?;
     worktree_repository::create(settings, worktree, &index)
 }

@@ -48,7 +48,7 @@ export class ToolGate {
       root.on('tools/result', call => void this.#calls.delete(call.callId)),
       ...['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent'].map(name =>
         root.on(name, (target, call, next) => this.#beforeWrite(target, call).then(() => next()), first)),
-      root.on('approval/request', (prompt, next) => this.#approval(prompt, next), first),
+      root.on('approval/request', (prompt, next) => this.#approvalWithEvidence(prompt, next), first),
       root.on('user-questions/request', (prompt, next) => this.#questions(prompt, next), first),
     ]
   }
@@ -76,7 +76,7 @@ export class ToolGate {
     const owners = this.ownersOf(call.agent?.id)
     if (!owners) return
     this.#calls.set(call.callId, call)
-    await owners.session.beforeTool(owners.runs)
+    await owners.session.beforeTool(owners.runs, call)
   }
 
   /**
@@ -87,6 +87,18 @@ export class ToolGate {
     for (const run of this.ownersOf(call?.agent?.id)?.runs ?? []) {
       await run.evidence.beforeWrite(this.harness.fs.processPath(target))
     }
+  }
+
+  /**
+   * An approval lets even a read-only run write.
+   * @param {Prompt & { toolName: string, callId: string, reason?: string }} prompt
+   * @param {() => Promise<string>} next
+   */
+  async #approvalWithEvidence(prompt, next) {
+    const outcome = await this.#approval(prompt, next)
+    const runs = outcome.startsWith('allowed') ? (this.ownersOf(prompt.agent?.id)?.runs ?? []) : []
+    await Promise.all(runs.map(run => run.evidence.begin()))
+    return outcome
   }
 
   /**

@@ -136,7 +136,7 @@ export class Sender {
     const { harness, active, sessions, lifetime, warn } = this.#given
     const { options, runId } = incoming
     if (!lifetime.open) throw closing()
-    const run = this.#createRun(options, this.#firstRecord(incoming, plan, agent))
+    const run = this.#createRun(options, this.#firstRecord(incoming, plan, agent), agent)
     active.add(workerOf(harness, agent), run, () => {
       if (plan.permission) setPermission(harness, agent, plan.permission)
       if (options.title?.trim()) sessions.setTitle(agent, options.title)
@@ -178,8 +178,9 @@ export class Sender {
   /**
    * @param {SendOptions} options
    * @param {RunRecord} record
+   * @param {Agent} agent
    */
-  #createRun({ binary, attended, jobs_s = 1800 }, record) {
+  #createRun({ binary, attended, jobs_s = 1800 }, record, agent) {
     const { harness, home, isEngine, store, warn } = this.#given
     try {
       store.create(record)
@@ -191,7 +192,11 @@ export class Sender {
     }
     const { run_id: runId, cwd } = record
     const patchFile = store.path(runId, 'patch')
-    const evidence = new Evidence({ home, runId, cwd, patchFile, binary, loadCompare: () => loadCompare(harness) })
+    const evidence = new Evidence({
+      home, runId, cwd, patchFile, binary,
+      isReadOnly: () => permissionOf(harness, agent) === 'read-only',
+      loadCompare: () => loadCompare(harness),
+    })
     return new Run(record, { store, evidence, warn, attended: !isEngine || attended === true, jobsMs: jobs_s * 1000 })
   }
 }

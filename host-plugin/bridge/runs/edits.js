@@ -1,7 +1,7 @@
 /** A run's changes where git cannot tell: the files that Harness's file tools wrote, before and after. */
 
 import { isUtf8 } from 'node:buffer'
-import { readFile, stat } from 'node:fs/promises'
+import { readFile, realpath, stat } from 'node:fs/promises'
 import { relative, sep } from 'node:path'
 import { writeAtomic } from '../../files.js'
 import { contains } from '../home.js'
@@ -18,26 +18,31 @@ export class Edits {
   /** @type {Map<string, Content>} */
   #before = new Map()
 
-  /** @param {string} root */
-  constructor(root) {
+  /**
+   * @param {string} root Where paths start.
+   * @param {string} project The folder whose files count.
+   */
+  constructor(root, project) {
     this.root = root
+    this.project = project
   }
 
   /** @param {string} path */
   async remember(path) {
-    if (contains(this.root, path) && !this.#before.has(path)) this.#before.set(path, await contentOf(path))
+    if (!contains(this.project, path) || this.#before.has(path)) return
+    this.#before.set(path, await contentOf(path, this.project))
   }
 
   /**
-   * Writes the patch, if there is anything to put in it, and lists the changed files.
-   * @param {string} patchFile
+   * Lists the changed files.
    * @param {() => Promise<Compare>} loadCompare
+   * @param {string} [patchFile] Gets the patch, if there is anything to put in it.
    */
-  async writePatch(patchFile, loadCompare) {
+  async list(loadCompare, patchFile) {
     const files = []
     let patch = ''
     for (const [absolute, before] of [...this.#before].sort(([a], [b]) => (a < b ? -1 : 1))) {
-      const after = await contentOf(absolute)
+      const after = await contentOf(absolute, this.project)
       if (before.text === after.text && before.absent === after.absent && before.stamp === after.stamp) continue
       const path = relative(this.root, absolute).replaceAll(sep, '/')
       const hunks = before.stamp || after.stamp ? undefined : (await loadCompare())(before.text ?? '', after.text ?? '')
@@ -46,19 +51,23 @@ export class Edits {
       files.push({ path, added: count('+'), deleted: count('-') })
       if (hunks) patch += section(path, before, after, hunks)
     }
-    if (patch) writeAtomic(patchFile, patch)
+    if (patch && patchFile) writeAtomic(patchFile, patch)
     return files
   }
 }
 
 /**
  * @param {string} path
+ * @param {string} project
  * @returns {Promise<Content>}
  */
-async function contentOf(path) {
-  const found = await stat(path).catch(() => undefined)
-  if (!found?.isFile()) return { absent: true }
-  const bytes = found.size <= MAX_FILE_BYTES ? await readFile(path) : undefined
+async function contentOf(path, project) {
+  // A command may have put a link to some file outside the project in its place.
+  const real = await realpath(path).catch(() => undefined)
+  const found = real && (await stat(real).catch(() => undefined))
+  if (!found || !found.isFile()) return { absent: true }
+  const isReadable = contains(await realpath(project), real) && found.size <= MAX_FILE_BYTES
+  const bytes = isReadable ? await readFile(path) : undefined
   return bytes && isUtf8(bytes) ? { text: bytes.toString() } : { stamp: found.ctimeMs }
 }
 

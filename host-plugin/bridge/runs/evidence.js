@@ -1,20 +1,25 @@
 /**
- * What a run changed on disk. The first look is taken just before the run's first tool call, so a run that only talks
- * costs nothing, and what others did while it queued is not counted. In git the binary takes both looks.
+ * What a run changed on disk. The first look is taken just before the first tool call that could write, so a run that
+ * only talks or reads costs nothing, and what others did until then is not counted. In git the binary takes both looks.
  */
 
 /** @import { Changes } from '../../types.js' */
 /** @import { Compare } from './edits.js' */
 import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { messageOf } from '../errors.js'
+import { contains } from '../home.js'
 import { Edits } from './edits.js'
-import { enterFolder } from './writers.js'
+import { Sharing } from './writers.js'
 
 /** A task can leave a FIFO where git expects a file, and must not hold its run up for ever with it. */
 const GIT_LIMIT_MS = 5 * 60 * 1000
+
+/** Harness's own tools that write nothing, under any permission. */
+const READING_TOOLS = ['read', 'read_image', 'glob', 'grep']
 
 /**
  * @typedef {object} EvidenceOptions
@@ -23,32 +28,54 @@ const GIT_LIMIT_MS = 5 * 60 * 1000
  * @property {string} cwd
  * @property {string} patchFile
  * @property {string} [binary] dsh-baton's own, which senders on the bare socket may not name.
+ * @property {() => boolean} isReadOnly Asked before each tool, as a person can change the permission at any time.
  * @property {() => Promise<Compare>} loadCompare
  */
+
+/** @typedef {{ name: string, arguments: unknown, runIds: string[] }} ToolCall With all the runs that it is for. */
 
 export class Evidence {
   /** @type {Promise<void> | undefined} */
   #begun
-  /** @type {string | undefined} */
-  #snapshot
+  #hasSnapshot = false
   /** @type {string | undefined} */
   #fault
-  /** @type {(() => string[]) | undefined} */
-  #leave
+  #options
+  #repository
+  #edits
+  #sharing
 
   /** @param {EvidenceOptions} options */
   constructor(options) {
-    this.options = options
-    this.repository = repositoryOf(options.cwd)
-    this.edits = new Edits(this.repository ?? options.cwd)
+    const { home, runId, cwd } = options
+    const repository = repositoryOf(cwd)
+    // A repository of dotfiles does not make one project of all that the user has.
+    const project = repository && !contains(repository, homedir()) ? repository : cwd
+    this.#options = options
+    this.#repository = repository
+    this.#edits = new Edits(repository ?? cwd, project)
+    this.#sharing = new Sharing(home, runId, repository ?? cwd, project)
   }
 
-  /** Resolves once tools may run. Never rejects. */
+  /**
+   * Resolves once the tool may run; with none, once a command may. Never rejects.
+   * @param {ToolCall} [call]
+   */
+  async beforeTool(call) {
+    if (call && READING_TOOLS.includes(call.name)) return
+    if (call) this.#sharing.called(call)
+    // An MCP server is outside the sandbox.
+    if (call?.name.startsWith('mcp__') || !this.#options.isReadOnly()) await this.begin()
+  }
+
+  /** Takes the first look, unless that has been done. Never rejects. */
   begin() {
     return (this.#begun ??= this.#attempt(async () => {
-      const { home, runId, cwd, binary } = this.options
-      this.#leave = enterFolder(home, runId, this.repository ?? cwd)
-      if (this.repository && binary) this.#snapshot = await this.#git('snapshot', cwd)
+      const { runId, cwd, binary } = this.#options
+      this.#sharing.enter()
+      if (!this.#repository || !binary) return
+      await this.#git('begin', runId, cwd)
+      this.#hasSnapshot = true
     }))
   }
 
@@ -57,7 +84,8 @@ export class Evidence {
    * @param {string} path
    */
   async beforeWrite(path) {
-    if (!this.#snapshot) await this.#attempt(() => this.edits.remember(path))
+    this.#sharing.wrote(path)
+    if (!this.#hasSnapshot) await this.#attempt(() => this.#edits.remember(path))
   }
 
   /**
@@ -65,18 +93,18 @@ export class Evidence {
    * @returns {Promise<Changes>}
    */
   async collect() {
-    if (!this.#begun) return { files: [], partial: !this.repository || undefined }
+    if (!this.#begun) return { files: [] }
     await this.#begun
-    const { patchFile, loadCompare } = this.options
+    const { runId, patchFile, loadCompare } = this.#options
     /** @type {Changes} */
     let changes = { files: [], partial: true }
     await this.#attempt(async () => {
-      if (this.#snapshot) changes = JSON.parse(await this.#git('changes', this.#snapshot, patchFile))
-      else changes.files = await this.edits.writePatch(patchFile, loadCompare)
+      if (this.#hasSnapshot) changes = JSON.parse(await this.#git('finish', runId, patchFile))
+      // Without git nothing tells which of a repository's files are ignored, and so must stay out of a patch.
+      else changes.files = await this.#edits.list(loadCompare, this.#repository ? undefined : patchFile)
     })
     await this.#attempt(async () => {
-      const others = this.#leave?.() ?? []
-      if (others.length) changes.shared_with = others
+      changes = this.#sharing.leave(changes)
     })
     return this.#fault ? { ...changes, partial: true, note: this.#fault } : changes
   }
@@ -88,7 +116,7 @@ export class Evidence {
 
   /** @param {string[]} args */
   async #git(...args) {
-    const { binary = '', home } = this.options
+    const { binary = '', home } = this.#options
     const options = {
       env: { ...process.env, DSH_BATON_HOME: home },
       cwd: home,

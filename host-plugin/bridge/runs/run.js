@@ -1,7 +1,7 @@
 /** One unfinished run: its record, which only this class changes, its log, its hooks, and whoever is watching it. */
 
 /** @import { RunRecord } from '../../types.js' */
-/** @import { Evidence } from './evidence.js' */
+/** @import { Evidence, ToolCall } from './evidence.js' */
 /** @import { Hooks } from './hooks.js' */
 /** @import { OpenRequest } from './requests.js' */
 /** @import { RunStore } from './store.js' */
@@ -108,13 +108,16 @@ export class Run {
     for (const hooks of this.#hooks) hooks.started?.()
   }
 
-  /** Resolves once its folder may be worked in. A stage that works there without a tool waits for this too. */
-  readyForTools() {
+  /**
+   * Resolves once its folder may be worked in. A stage that works there without a tool waits for this too.
+   * @param {ToolCall} [call]
+   */
+  async readyForTools(call) {
     const prepare = async () => {
       for (const hooks of this.#hooks) await hooks.beforeFirstTool?.()
-      await this.evidence.begin()
     }
-    return (this.#readyForTools ??= prepare())
+    await (this.#readyForTools ??= prepare())
+    await this.evidence.beforeTool(call)
   }
 
   abort() {

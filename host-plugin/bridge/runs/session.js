@@ -116,10 +116,12 @@ export class SessionRuns {
   /**
    * Resolves when a tool may run for `runs`: earlier runs have had their last look at the folder, and these their first.
    * @param {Run[]} runs
+   * @param {{ name: string, arguments: unknown }} call
    */
-  async beforeTool(runs) {
+  async beforeTool(runs, { name, arguments: given }) {
     await this.#settled
-    await Promise.all(runs.map(run => run.readyForTools()))
+    const call = { name, arguments: given, runIds: runs.map(run => run.id) }
+    await Promise.all(runs.map(run => run.readyForTools(call)))
   }
 
   /**

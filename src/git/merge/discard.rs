@@ -3,7 +3,6 @@
 use std::fs;
 
 use super::InUse;
-use super::interim::write_patch;
 use super::landing::{self, Landing};
 use super::purpose::{Handle, Purpose, Settled};
 use super::undo::Undone;
@@ -12,6 +11,7 @@ use super::write::{Checkout, Write};
 use crate::error::{Code, Error, Result};
 use crate::files;
 use crate::git::changes::changes_between;
+use crate::git::changes::write_patch;
 use crate::git::command::text;
 use crate::git::index::{Paths, kind, on_disk, parents};
 use crate::git::worktree::{Outcome, Worktree};

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::edits::edits_between;
-use super::interim::write_patch;
 use super::landing::{self, Landing};
 use super::purpose::{Handle, Purpose, Settled};
 use super::replace::Modes;
@@ -15,6 +14,7 @@ use super::work::{Work, nothing_merged};
 use super::write::{Checkout, Write};
 use super::{InUse, Refusal, some_of};
 use crate::error::{Code, Context, Error, Result};
+use crate::git::changes::write_patch;
 use crate::git::changes::{FileChange, Snapshot};
 use crate::git::command::{Git, text};
 use crate::git::index::{Index, Paths, on_disk};

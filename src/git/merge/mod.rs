@@ -7,7 +7,6 @@
 mod catch_up;
 mod discard;
 mod edits;
-mod interim;
 #[allow(dead_code)]
 mod land;
 mod landing;
@@ -23,12 +22,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use interim::Recording;
+pub(super) use edits::{apply_to_index, edits_between};
 pub use land::{Arrival, Moves, Terms};
 pub use landing::not_kept;
 pub use preview::{Step, patch_of};
 pub use purpose::interrupted_writes;
 pub use three_way::Conflict;
+pub(super) use three_way::{CHECKOUT, TASK, three_way};
 pub use undo::{Undone, is_undone, undo_run};
 
 use super::command::text;

@@ -9,7 +9,7 @@ use super::some_of;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::changes::Snapshot;
 use crate::git::command::{Git, text};
-use crate::git::index::{Index, Paths, kind, on_disk, parents};
+use crate::git::index::{Index, Paths, bare, kind, on_disk, parents};
 use crate::git::worktree::Worktree;
 use crate::git::worktree_repository::work_set_aside;
 use crate::settings::Settings;
@@ -31,10 +31,7 @@ impl Work {
         let (base, repository) = (&worktree.start, worktree.repository());
         let index = Index::lock(settings, &base.store, &repository)?;
         let end = index.capture(Some(&base.tree))?;
-        let rest = super::interim::left_out(&index.git)?
-            .keys()
-            .map(|path| path.strip_suffix(b"/").unwrap_or(path).to_vec())
-            .collect();
+        let rest = end.left_out.keys().map(|path| bare(path).to_vec()).collect();
         let edits = edits_between(&index.git, &base.tree, &end.tree)?;
         Ok(Self { git: index.git.clone(), tree: end.tree, edits, rest, unreadable: end.unreadable })
     }

@@ -98,10 +98,10 @@ fn the_users_ignore_rules_hold() {
 #[test]
 fn a_file_that_becomes_ignored_is_not_deleted_but_later_runs_pass_it_over() {
     let scratch = Scratch::new("echo 1 > notes");
-    let start = snapshot(&scratch.settings, &scratch.repo).unwrap();
+    Recording::begin(&scratch.settings, "first", &scratch.repo).unwrap();
     scratch.sh("echo notes >> .gitignore");
     assert_eq!(scratch.run_in(&scratch.repo, "echo 2 >> notes").files, []);
-    let changes = changes_since(&scratch.settings, &start, &scratch.patch_file()).unwrap();
+    let changes = Recording::finish(&scratch.settings, "first", &scratch.patch_file()).unwrap();
     assert_eq!(summary(&changes.files), ".gitignore +1 -0, notes +1 -0");
 }
 
@@ -147,6 +147,22 @@ fn a_patch_is_narrowed_to_a_file_or_folder() {
 }
 
 #[test]
+fn a_reader_gets_a_binary_files_name_and_size() {
+    let scratch = Scratch::new("head -c 300 /dev/zero > gone; (printf '\\0'; seq 2000) > edited");
+    scratch.run(
+        "rm gone; echo x >> edited; head -c 9000 /dev/urandom > 'a new'; printf '\\0' >> 'a new'; echo c > sub/b.txt",
+    );
+    let shown = String::from_utf8(without_binary_data(&fs::read(scratch.patch_file()).unwrap())).unwrap();
+    let lines: Vec<_> = shown.lines().filter(|line| !line.starts_with(['d', 'i', 'n', '@'])).collect();
+    assert!(lines[1].starts_with("Binary file edited: changed by a delta of"), "{shown}");
+    let text = ["--- a/sub/b.txt", "+++ b/sub/b.txt", "-b", "+c"];
+    assert_eq!(
+        lines,
+        [&["Binary file a new: 9001 bytes", lines[1], "Binary file gone: was 300 bytes"], &text[..]].concat()
+    );
+}
+
+#[test]
 fn many_snapshots_at_once_agree() {
     let scratch = Scratch::new("echo x > new");
     let take = || snapshot(&scratch.settings, &scratch.repo).unwrap();
@@ -166,10 +182,10 @@ fn a_collected_object_or_a_killed_git_does_not_break_later_runs() {
 fn old_stores_are_deleted_unless_a_worktree_uses_them() {
     let scratch =
         Scratch::new("mkdir -p ../.dsh-baton/snapshots; cd ../.dsh-baton/snapshots; mkdir -p 1-a/in-use 1-b/in-use/w");
-    let start = snapshot(&scratch.settings, &scratch.repo).unwrap();
+    Recording::begin(&scratch.settings, "first", &scratch.repo).unwrap();
     assert_eq!(scratch.sh("cd ../.dsh-baton/snapshots; echo 1-*"), "1-b");
-    scratch.sh("rm -r ../.dsh-baton");
-    let error = changes_since(&scratch.settings, &start, &scratch.patch_file()).unwrap_err();
+    scratch.sh("rm -r ../.dsh-baton/snapshots/*-*");
+    let error = Recording::finish(&scratch.settings, "first", &scratch.patch_file()).unwrap_err();
     assert!(error.message.contains("have been deleted"), "{error}");
 }
 

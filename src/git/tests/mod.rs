@@ -1,6 +1,7 @@
 //! Tests against real git, in scratch repositories. They use the first `git` on `PATH`.
 
 mod changes;
+mod evidence;
 mod merge;
 mod safety;
 mod worktree;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
-use super::changes::Changes;
+use super::changes::{Changes, Snapshot, snapshot};
 use super::*;
 use crate::settings::{Settings, Variables};
 use crate::{ids, sys};
@@ -94,9 +95,9 @@ impl Scratch {
 
     /// The changes of a run in `folder` that does what `script` does.
     fn run_in(&self, folder: &Path, script: &str) -> Changes {
-        let start = serde_json::to_string(&snapshot(&self.settings, folder).unwrap()).unwrap();
+        Recording::begin(&self.settings, "run", folder).unwrap();
         self.sh_in(folder, script);
-        changes_since(&self.settings, &serde_json::from_str(&start).unwrap(), &self.patch_file()).unwrap()
+        Recording::finish(&self.settings, "run", &self.patch_file()).unwrap()
     }
 
     /// The same in `repo`, as a summary, having checked that the patch turns the old files into the new.

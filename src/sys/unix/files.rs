@@ -1,9 +1,10 @@
 //! Files that are the owner's alone, and files that several processes use.
 
-use std::fs::{DirBuilder, OpenOptions};
+use std::fs::{DirBuilder, Metadata, OpenOptions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// Creates a folder and its missing parents, for the owner alone.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -14,6 +15,16 @@ pub fn private_file_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.mode(0o600);
     options
+}
+
+/// When the file last changed in any way. Unlike its time of modification, a program cannot set this back.
+pub fn changed_at(metadata: &Metadata) -> SystemTime {
+    UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
+}
+
+/// Tells a file from another that has taken its place.
+pub fn file_number(metadata: &Metadata) -> u64 {
+    metadata.ino()
 }
 
 /// Reads or renames a file that another process may have open at that moment. Here that is no obstacle.

@@ -1,10 +1,11 @@
 //! Files that are the owner's alone, and files that several processes use.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
+use std::os::windows::fs::MetadataExt;
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{ptr, slice, thread};
 
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, LocalFree};
@@ -31,6 +32,15 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 /// A file is as private as its folder.
 pub fn private_file_options() -> OpenOptions {
     OpenOptions::new()
+}
+
+/// A folder's listing has no other time of change, nor any number for a file.
+pub fn changed_at(metadata: &Metadata) -> SystemTime {
+    metadata.modified().unwrap_or(UNIX_EPOCH)
+}
+
+pub fn file_number(metadata: &Metadata) -> u64 {
+    metadata.creation_time()
 }
 
 /// Windows refuses to open a file while it is being replaced, and to replace one that a virus scanner has open. Nothing
