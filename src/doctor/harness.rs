@@ -2,7 +2,7 @@
 
 use super::{Check, Status};
 use crate::error::{Error, Result};
-use crate::hosts::{self, Card, Connection, Kind, engine};
+use crate::hosts::{self, Card, Heard, Kind, engine};
 use crate::ops;
 use crate::settings::{Backend, Settings, VERSION};
 use crate::setup::harness;
@@ -77,9 +77,13 @@ fn check_window(settings: &Settings, card: &Card, severity: Status, checks: &mut
 
 fn health(settings: &Settings, card: &Card) -> Result<Health> {
     let ping = Ping { check: true, account: settings.account };
-    let answer = Connection::open(settings, card)?.map(|mut connection| connection.call(settings, &ping));
-    let gone = || Error::unavailable(format!("Harness (process {}) stopped before it answered; try again", card.pid));
-    answer.transpose()?.flatten().ok_or_else(gone)
+    match hosts::ask_briefly(settings, card, &ping)? {
+        Heard::Answer(answer) => Ok(answer.result),
+        Heard::Frozen => Err(card.does_not_answer()),
+        Heard::Gone => {
+            Err(Error::unavailable(format!("Harness (process {}) stopped before it answered; try again", card.pid)))
+        }
+    }
 }
 
 fn report(

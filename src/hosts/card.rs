@@ -122,8 +122,17 @@ impl Card {
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    pub(super) fn does_not_answer(&self) -> Error {
-        let cure = if self.kind == Kind::Engine { "end it with `dsh-baton stop --force`" } else { "restart it" };
+    /// Whether its Harness has been stopped by a signal, as Ctrl-Z does.
+    pub(super) fn is_suspended(&self) -> bool {
+        sys::is_suspended(self.pid)
+    }
+
+    pub fn does_not_answer(&self) -> Error {
+        let cure = match self.kind {
+            _ if self.is_suspended() => "it is suspended, so resume it, with `fg` in its terminal",
+            Kind::Engine => "end it with `dsh-baton stop --force`",
+            Kind::Window => "restart it",
+        };
         Error::unavailable(format!("Harness (process {}) does not answer; {cure}", self.pid))
     }
 

@@ -4,12 +4,13 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Card;
-use super::dial::{TIMEOUT, connect};
+use super::dial::{Dialed, TIMEOUT, connect};
 use crate::error::{Code, Error, Result};
 use crate::interrupt::Interrupt;
 use crate::runs::RunId;
@@ -28,6 +29,8 @@ pub struct Connection {
     card: Card,
     reader: BufReader<Shared>,
     ticket: Option<PathBuf>,
+    /// The Harness stopped reading before it had the whole request.
+    stalled: bool,
 }
 
 impl Connection {
@@ -38,13 +41,48 @@ impl Connection {
 
     /// The same, but waiting for a busy Harness ends with an error when `interrupt` fires.
     pub fn open_unless(settings: &Settings, card: &Card, interrupt: &Interrupt) -> Result<Option<Self>> {
-        let Some(stream) = connect(settings, card, interrupt)? else {
-            card.sweep(settings);
-            return Ok(None);
+        match Self::open_within(settings, card, TIMEOUT, interrupt)? {
+            Dialed::Open(connection) => Ok(Some(connection)),
+            Dialed::Gone => Ok(None),
+            Dialed::Busy => Err(card.does_not_answer()),
+        }
+    }
+
+    /// `limit` also holds for each read and write.
+    pub(super) fn open_within(
+        settings: &Settings,
+        card: &Card,
+        limit: Duration,
+        interrupt: &Interrupt,
+    ) -> Result<Dialed<Self>> {
+        let stream = match connect(settings, card, limit, interrupt)? {
+            Dialed::Open(stream) => stream,
+            Dialed::Busy => return Ok(Dialed::Busy),
+            Dialed::Gone => {
+                card.sweep(settings);
+                return Ok(Dialed::Gone);
+            }
         };
-        let _ = stream.set_timeout(Some(TIMEOUT));
+        let _ = stream.set_timeout(Some(limit));
         let reader = BufReader::with_capacity(1 << 16, Shared(Arc::new(stream)));
-        Ok(Some(Self { card: card.clone(), reader, ticket: None }))
+        Ok(Dialed::Open(Self { card: card.clone(), reader, ticket: None, stalled: false }))
+    }
+
+    /// Whether the Harness answers or hangs up within the limit that this was opened with. Later reads have the usual
+    /// limit.
+    pub(super) fn hears_anything(&mut self) -> bool {
+        let is_silent = self.reader.fill_buf().is_err_and(|error| is_timeout(&error));
+        let _ = self.reader.get_ref().0.set_timeout(Some(TIMEOUT));
+        !is_silent
+    }
+
+    pub(super) fn has_stalled(&self) -> bool {
+        self.stalled
+    }
+
+    /// Takes the request back. False if it changes something, and the Harness has it already.
+    pub(super) fn retract(&mut self) -> bool {
+        self.ticket.take().is_none_or(|ticket| fs::remove_file(ticket).is_ok())
     }
 
     /// Lets reads wait for as long as it takes, or until `interrupt` fires.
@@ -57,6 +95,10 @@ impl Connection {
     /// Sends a request and reads its result; `None` if the Harness left first.
     pub fn call<M: Method>(&mut self, settings: &Settings, params: &M) -> Result<Option<M::Reply>> {
         self.send(settings, params)?;
+        self.result::<M>()
+    }
+
+    pub(super) fn result<M: Method>(&mut self) -> Result<Option<M::Reply>> {
         Ok(match self.next::<M>()? {
             Frame::Result(result) => Some(result),
             Frame::Progress(_) | Frame::Lost => None,
@@ -107,7 +149,8 @@ impl Connection {
             line["secret"] = secret.as_str().into();
         }
         // If the Harness has hung up, the read that follows finds that out.
-        let _ = self.reader.get_ref().0.write_all(format!("{line}\n").as_bytes());
+        let written = self.reader.get_ref().0.write_all(format!("{line}\n").as_bytes());
+        self.stalled = written.is_err_and(|error| is_timeout(&error));
         Ok(())
     }
 
@@ -123,7 +166,7 @@ impl Connection {
         let mut bytes = Vec::new();
         let outcome = self.reader.read_until(b'\n', &mut bytes);
         let Card { pid, version, .. } = &self.card;
-        if outcome.is_err_and(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)) {
+        if outcome.is_err_and(|error| is_timeout(&error)) {
             return Err(self.card.does_not_answer());
         }
         if !bytes.ends_with(b"\n") {
@@ -149,6 +192,10 @@ impl Drop for Connection {
         // The plugin removes a ticket that it has read.
         let _ = self.ticket.as_ref().map(fs::remove_file);
     }
+}
+
+fn is_timeout(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
 }
 
 struct Shared(Arc<sys::Stream>);

@@ -16,15 +16,21 @@ pub const TIMEOUT: Duration = Duration::from_secs(120);
 /// No system can be woken from waiting for a busy server, so that wait is cut into attempts of this length.
 const ATTEMPT: Duration = Duration::from_millis(50);
 
-/// `None` if the Harness is gone.
-pub fn connect(settings: &Settings, card: &Card, interrupt: &Interrupt) -> Result<Option<Stream>> {
+pub enum Dialed<T> {
+    Open(T),
+    Gone,
+    /// It is there, and did not accept the connection in time.
+    Busy,
+}
+
+pub fn connect(settings: &Settings, card: &Card, limit: Duration, interrupt: &Interrupt) -> Result<Dialed<Stream>> {
     let started = Instant::now();
     loop {
         match attempt(settings, card) {
             Err(cause) if !is_passing(&cause) => return Err(cannot_connect(card, cause)),
-            Err(_) if interrupt.has_fired() || started.elapsed() > TIMEOUT => return Err(card.does_not_answer()),
+            Err(_) if interrupt.has_fired() || started.elapsed() > limit => return Ok(Dialed::Busy),
             Err(_) => {}
-            Ok(stream) => return Ok(stream),
+            Ok(stream) => return Ok(stream.map_or(Dialed::Gone, Dialed::Open)),
         }
     }
 }

@@ -9,10 +9,12 @@ pub mod engine;
 mod environment;
 pub mod fallback;
 mod fit;
+mod frozen;
 mod profile;
 mod route;
 
 pub use card::{Card, Kind, PROTOCOL, card, cards, running};
 pub use connection::{Connection, Frame};
+pub use frozen::{Heard, ask_briefly};
 pub use profile::window_profile;
-pub use route::{Answered, ask, ask_holder, ask_window, windows_for};
+pub use route::{Answered, ask, ask_holder, ask_onlooker, ask_window, windows_for};

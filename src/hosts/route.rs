@@ -1,6 +1,6 @@
 //! Which Harness gets a request. One that is lost on the way is sent again, so each must be safe to repeat.
 
-use super::{Card, Connection, Kind, PROTOCOL, cards, engine};
+use super::{Card, Connection, Heard, Kind, PROTOCOL, ask_briefly, cards, engine};
 use crate::error::{Code, Error, Result};
 use crate::settings::{Backend, Settings};
 use crate::sys;
@@ -17,14 +17,14 @@ pub struct Answered<T> {
 
 /// Asks the Harness that the settings choose, starting an engine if that is the choice and none is running.
 pub fn ask<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
+    if settings.backend == Some(Backend::Host) {
+        return ask_a_window(settings, request, "DSH_BATON_BACKEND is host");
+    }
     for _ in 0..ATTEMPTS {
         if settings.uses_windows()
-            && let Some(answer) = try_windows(settings, request)?
+            && let Some(answer) = try_windows(settings, request, &mut Vec::new())?
         {
             return Ok(answer);
-        }
-        if settings.backend == Some(Backend::Host) {
-            return Err(no_window("DSH_BATON_BACKEND is host"));
         }
         if let Some(answer) = try_card(settings, &engine::start(settings)?, request)? {
             return Ok(answer);
@@ -35,28 +35,37 @@ pub fn ask<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Re
 
 /// Asks a window, whatever the backend.
 pub fn ask_window<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
-    try_windows(settings, request)?.ok_or_else(|| no_window("only a window can do this"))
+    ask_a_window(settings, request, "only a window can do this")
 }
 
-/// Asks the Harness that holds the request's session, or if none does, the one that the settings choose.
+/// Asks the Harness that holds the request's session, or if none does, has the one that the settings choose take it.
 pub fn ask_holder<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
     let mut attempts = 1..;
     loop {
-        // One that cannot take the request cannot say whether it holds the session either.
-        let mut unable = None;
-        for card in cards(settings)?.iter().filter(|card| shares_sessions(settings, card)) {
-            match try_card(settings, card, &IfHeld::new(request)) {
-                Ok(Some(answer)) => return Ok(answer),
-                Err(error) if error.code == Code::Unsupported || card.protocol != PROTOCOL => unable = Some(error),
-                Err(error) if error.code != Code::NotHeld => return Err(error),
-                _ => {}
-            }
+        let unknown = match try_holders(settings, request)? {
+            Ok(answer) => return Ok(answer),
+            Err(unknown) => unknown,
+        };
+        // Harness's lock on the session tells whether one of those has it.
+        let held = match ask(settings, request) {
+            Err(error) if error.code == Code::SessionHeld => error,
+            outcome => return outcome,
+        };
+        if let Some(answer) = await_holder(settings, &unknown.frozen, request)? {
+            return Ok(answer);
         }
-        match (ask(settings, request), unable) {
-            (Err(error), Some(unable)) if error.code == Code::SessionHeld => return Err(unable),
-            (Err(error), None) if error.code == Code::SessionHeld && attempts.next() < Some(ATTEMPTS) => {}
-            (outcome, _) => return outcome,
+        if unknown.unable.is_some() || attempts.next() >= Some(ATTEMPTS) {
+            return Err(unknown.unable.unwrap_or(held));
         }
+    }
+}
+
+/// The same for a request that leaves a session which nobody holds alone. Any Harness would call such a session idle,
+/// so each that may hold it has to be heard first.
+pub fn ask_onlooker<M: Method>(settings: &Settings, request: &M) -> Result<Answered<M::Reply>> {
+    match try_holders(settings, request)? {
+        Ok(answer) => Ok(answer),
+        Err(unknown) => await_holder(settings, &unknown.frozen, request)?.map_or_else(|| ask(settings, request), Ok),
     }
 }
 
@@ -71,9 +80,70 @@ pub fn windows_for(settings: &Settings, mut windows: Vec<Card>) -> Vec<Card> {
     windows
 }
 
-fn try_windows<M: Method>(settings: &Settings, request: &M) -> Result<Option<Answered<M::Reply>>> {
-    let windows = windows_for(settings, cards(settings)?);
-    windows.iter().find_map(|card| try_card(settings, card, request).transpose()).transpose()
+/// The Harnesses that could not say whether they hold a session.
+#[derive(Default)]
+struct Unknown {
+    frozen: Vec<Card>,
+    /// Why one cannot take the request at all.
+    unable: Option<Error>,
+}
+
+fn try_holders<M: Method>(
+    settings: &Settings,
+    request: &M,
+) -> Result<std::result::Result<Answered<M::Reply>, Unknown>> {
+    let mut unknown = Unknown::default();
+    for card in cards(settings)?.into_iter().filter(|card| shares_sessions(settings, card)) {
+        match ask_briefly(settings, &card, &IfHeld::new(request)) {
+            Ok(Heard::Answer(answer)) => return Ok(Ok(answer)),
+            Ok(Heard::Frozen) => unknown.frozen.push(card),
+            Err(error) if error.code == Code::Unsupported || card.protocol != PROTOCOL => unknown.unable = Some(error),
+            Err(error) if error.code != Code::NotHeld => return Err(error),
+            Ok(Heard::Gone) | Err(_) => {}
+        }
+    }
+    Ok(Err(unknown))
+}
+
+fn await_holder<M: Method>(settings: &Settings, frozen: &[Card], request: &M) -> Result<Option<Answered<M::Reply>>> {
+    for card in frozen {
+        match await_frozen(settings, card, &IfHeld::new(request)) {
+            Err(error) if error.code == Code::NotHeld => {}
+            Ok(None) => {}
+            outcome => return outcome,
+        }
+    }
+    Ok(None)
+}
+
+/// With nowhere else to go, a Harness that seems frozen gets all the time that any has. A suspended one cannot use it.
+fn await_frozen<M: Method>(settings: &Settings, card: &Card, request: &M) -> Result<Option<Answered<M::Reply>>> {
+    if card.is_suspended() { Err(card.does_not_answer()) } else { try_card(settings, card, request) }
+}
+
+fn ask_a_window<M: Method>(settings: &Settings, request: &M, reason: &str) -> Result<Answered<M::Reply>> {
+    let mut frozen = Vec::new();
+    if let Some(answer) = try_windows(settings, request, &mut frozen)? {
+        return Ok(answer);
+    }
+    let answer = frozen.first().map_or(Ok(None), |card| await_frozen(settings, card, request))?;
+    answer.ok_or_else(|| no_window(reason))
+}
+
+/// Asks the best window that answers, and adds those that were passed over to `frozen`.
+fn try_windows<M: Method>(
+    settings: &Settings,
+    request: &M,
+    frozen: &mut Vec<Card>,
+) -> Result<Option<Answered<M::Reply>>> {
+    for card in windows_for(settings, cards(settings)?) {
+        match ask_briefly(settings, &card, request)? {
+            Heard::Answer(answer) => return Ok(Some(answer)),
+            Heard::Frozen => frozen.push(card),
+            Heard::Gone => {}
+        }
+    }
+    Ok(None)
 }
 
 fn try_card<M: Method>(settings: &Settings, card: &Card, request: &M) -> Result<Option<Answered<M::Reply>>> {

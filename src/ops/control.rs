@@ -9,7 +9,7 @@ use crate::settings::Settings;
 use crate::wire::{Answer, Cancel, Cancelled, RunOrSession};
 
 pub fn cancel(settings: &Settings, params: &Cancel) -> Result<Cancelled> {
-    let RunOrSession::Run(id) = &params.what else { return Ok(hosts::ask_holder(settings, params)?.result) };
+    let RunOrSession::Run(id) = &params.what else { return Ok(hosts::ask_onlooker(settings, params)?.result) };
     let stored = store::load(settings, id)?;
     if !stored.state.is_final()
         && let Some(result) = ask_host(settings, &stored, params)?

@@ -6,7 +6,7 @@ use super::DEFAULT_LIMIT;
 use super::merge::own_worktree;
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Outcome, Worktree};
-use crate::hosts::{self, Connection};
+use crate::hosts::{self, Connection, Heard};
 use crate::interrupt::Interrupt;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
@@ -15,7 +15,7 @@ use crate::wire::{ListRuns, Method, RunList, Status};
 
 pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
     let stored = store::load(settings, id)?;
-    let run = if stored.state.is_final() { stored } else { live(settings, &stored)? };
+    let run = if stored.state.is_final() { stored } else { live(settings, stored)? };
     Ok(with_worktree(settings, run))
 }
 
@@ -85,9 +85,16 @@ pub(super) fn keeps_hanging_up() -> Error {
     Error::unavailable("Harness keeps closing the connection; the run is untouched, so try again")
 }
 
-fn live(settings: &Settings, stored: &Run) -> Result<Run> {
+/// An unfinished run as its Harness sees it, or if that is frozen, as it last recorded it.
+fn live(settings: &Settings, stored: Run) -> Result<Run> {
     let request = Status { run_id: stored.run_id.clone(), reported: None };
-    ask_host(settings, stored, &request)?.map_or_else(|| orphan(settings, &stored.run_id), Ok)
+    let card = hosts::card(settings, &stored.host)?;
+    match card.map_or(Ok(Heard::Gone), |card| hosts::ask_briefly(settings, &card, &request))? {
+        Heard::Answer(answer) => Ok(answer.result),
+        Heard::Frozen => Ok(stored),
+        // It may only have hung up.
+        Heard::Gone => ask_host(settings, &stored, &request)?.map_or_else(|| orphan(settings, &stored.run_id), Ok),
+    }
 }
 
 /// Where the worktrees at this path came from, living or not.

@@ -2,7 +2,8 @@
 
 use super::folder;
 use crate::error::Result;
-use crate::hosts::{self, Connection};
+use crate::hosts::{self, Card, Heard};
+use crate::runs::store;
 use crate::settings::Settings;
 use crate::wire::{
     Activity, AtWork, CreateWorkspace, ListSessions, ListWorkspaces, ReadSession, RenameSession, RenameWorkspace,
@@ -24,7 +25,7 @@ pub fn read_session(settings: &Settings, params: &ReadSession) -> Result<Transcr
 }
 
 pub fn activity(settings: &Settings, params: &Activity) -> Result<SessionActivity> {
-    Ok(hosts::ask_holder(settings, params)?.result)
+    Ok(hosts::ask_onlooker(settings, params)?.result)
 }
 
 pub fn rename_session(settings: &Settings, params: &RenameSession) -> Result<Renamed> {
@@ -47,8 +48,26 @@ pub fn rename_workspace(settings: &Settings, params: &RenameWorkspace) -> Result
 pub(super) fn at_work(settings: &Settings) -> Result<Vec<SessionAtWork>> {
     let mut sessions = Vec::new();
     for card in hosts::cards(settings)?.iter().filter(|card| card.protocol == hosts::PROTOCOL) {
-        let Some(mut connection) = Connection::open(settings, card)? else { continue };
-        sessions.extend(connection.call(settings, &AtWork {})?.unwrap_or_default());
+        match hosts::ask_briefly(settings, card, &AtWork {})? {
+            Heard::Answer(answer) => sessions.extend(answer.result),
+            Heard::Frozen => sessions.extend(recorded_at_work(settings, card)?),
+            Heard::Gone => {}
+        }
     }
+    Ok(sessions)
+}
+
+/// The sessions of a frozen Harness's unfinished runs.
+fn recorded_at_work(settings: &Settings, card: &Card) -> Result<Vec<SessionAtWork>> {
+    let mut sessions = Vec::new();
+    store::newest_first(settings, |id, _| {
+        if let Ok(run) = store::load(settings, &id)
+            && run.host == card.id
+            && !run.state.is_final()
+        {
+            sessions.push(SessionAtWork { session_id: run.session_id, cwd: run.cwd.into(), running: !run.parked });
+        }
+        true
+    })?;
     Ok(sessions)
 }

@@ -13,6 +13,7 @@ pub use files::*;
 pub use listener::*;
 pub use modes::*;
 pub use paths::*;
+pub use processes::is_suspended;
 pub use stream::*;
 pub use terminal::*;
 pub use tree::*;

@@ -11,9 +11,17 @@ mod system {
     }
 
     pub fn parent(pid: i32) -> Option<i32> {
+        stat(pid, 1)?.parse().ok()
+    }
+
+    pub fn is_suspended(pid: u32) -> bool {
+        stat(pid as i32, 0).is_some_and(|state| state == "T")
+    }
+
+    /// A field that follows the name in `pid (name) state parent …`, where the name may hold anything.
+    fn stat(pid: i32, field: usize) -> Option<String> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // `pid (name) state parent …`, where the name may hold anything.
-        String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()
+        String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(field).map(String::from)
     }
 
     /// The variables that a process started with, separated by zeros.
@@ -42,12 +50,20 @@ mod system {
     }
 
     pub fn parent(pid: i32) -> Option<i32> {
+        info(pid).map(|info| info.pbi_ppid as i32)
+    }
+
+    pub fn is_suspended(pid: u32) -> bool {
+        info(pid as i32).is_some_and(|info| info.pbi_status == libc::SSTOP)
+    }
+
+    fn info(pid: i32) -> Option<libc::proc_bsdinfo> {
         let size = size_of::<libc::proc_bsdinfo>() as i32;
         // SAFETY: the struct is made of integers, and the call writes at most `size` bytes to it.
         unsafe {
             let mut info: libc::proc_bsdinfo = mem::zeroed();
             let written = libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
-            (written == size).then_some(info.pbi_ppid as i32)
+            (written == size).then_some(info)
         }
     }
 

@@ -38,9 +38,10 @@ impl Stream {
         Ok(self.option(libc::SOL_LOCAL, libc::LOCAL_PEERPID, 0)? == pid)
     }
 
-    /// How long a read may block before it fails; `None` is for ever.
+    /// How long a read or a write may block before it fails; `None` is for ever.
     pub fn set_timeout(&self, limit: Option<Duration>) -> io::Result<()> {
-        self.0.set_read_timeout(limit)
+        self.0.set_read_timeout(limit)?;
+        self.0.set_write_timeout(limit)
     }
 
     /// A function with which another thread ends the connection, and any read that is blocked on it.

@@ -59,6 +59,11 @@ pub fn kill_tree(name: &str) -> io::Result<bool> {
     }
 }
 
+/// No shell here suspends a process.
+pub fn is_suspended(_pid: u32) -> bool {
+    false
+}
+
 /// Global, so that a login over ssh finds a tree that the desktop started. Only its owner may open it.
 fn job_name(name: &str) -> Vec<u16> {
     wide(format!(r"Global\{name}"))

@@ -2,6 +2,7 @@ mod acp;
 mod changes;
 mod engine;
 mod faults;
+mod frozen;
 mod git_guard;
 mod interrupted;
 mod mcp_tasks;
