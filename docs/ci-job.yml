@@ -2,7 +2,7 @@
 #
 # Copy this file to .github/workflows/, then set these in the repository's settings:
 #   the secret    DEEPSEEK_API_KEY
-#   the variable  DSH_BATON_GIT_URL, the git URL from which you install dsh-baton
+#   the variable  DSH_BATON_WHEEL, the URL of the wheel for Linux on x86-64 in a release of dsh-baton
 name: Review with Harness
 
 on: pull_request
@@ -27,13 +27,12 @@ jobs:
 
       - name: Install Harness, its sandbox and dsh-baton
         env:
-          GIT_URL: ${{ vars.DSH_BATON_GIT_URL }}
+          WHEEL: ${{ vars.DSH_BATON_WHEEL }}
         run: |
           sudo apt-get update && sudo apt-get install -y bubblewrap
-          python3 -m venv "$RUNNER_TEMP/harness"
-          "$RUNNER_TEMP/harness/bin/pip" install deepseek-harness-runtime-bin==0.2.1rc2
-          echo "DSH_BIN=$RUNNER_TEMP/harness/bin/dsh" >> "$GITHUB_ENV"
-          cargo install --locked --git "$GIT_URL" dsh-baton
+          python3 -m venv "$RUNNER_TEMP/baton"
+          "$RUNNER_TEMP/baton/bin/pip" install "dsh-baton[harness] @ $WHEEL"
+          echo "$RUNNER_TEMP/baton/bin" >> "$GITHUB_PATH"
 
       # The step fails unless the run completes. Text from the pull request reaches the shell only in a variable.
       - name: Review

@@ -36,8 +36,11 @@ pub fn methods() -> Methods {
 
 pub fn accept_all(host: &Arc<Host>, mut listener: Listener) {
     loop {
-        // A failed accept concerns that caller alone.
-        let Ok(stream) = listener.accept() else { continue };
+        let Ok(stream) = listener.accept() else {
+            // We may have no descriptor left, and nothing tells when one is free again.
+            thread::sleep(Duration::from_millis(50));
+            continue;
+        };
         let caller = Caller { host: Arc::clone(host), stream, left: Interrupt::new() };
         thread::spawn(move || caller.serve());
     }

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::hosts::{dsh, engine, fallback};
 use crate::settings::{Backend, Settings};
 
-/// The oldest Node on which the Harness from npm starts. On an older one it may exit without a word.
-const OLDEST_NODE: [u32; 2] = [22, 19];
+/// What Harness 0.2.2 asks for. On an older Node, the `dsh` from npm may exit without a word.
+const OLDEST_NODE: [u32; 2] = [24, 9];
 
 impl Setup<'_> {
     /// Only starting Harness shows what it supports, and a dry run does not do that.

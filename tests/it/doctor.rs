@@ -66,9 +66,9 @@ fn too_old_a_node_is_named() {
     world.script("dsh", "#!/usr/bin/env node\n");
     let node = |version: &str| world.script("node", &format!("#!/bin/sh\n[ \"$1\" != --version ] || echo {version}\n"));
     node("v20.20.2");
-    assert_row(&doctor(&world, 1), "Harness", "failed", "needs Node 22.19 or newer, and finds v20.20.2");
+    assert_row(&doctor(&world, 1), "Harness", "failed", "needs Node 24.9 or newer, and finds v20.20.2");
     assert_row(&world.baton(&["setup", "--json"]).finish().json(), "Harness", "todo", "pip install");
-    node("v22.19.0");
+    node("v24.9.0");
     assert_row(&doctor(&world, 1), "Harness", "failed", "prints nothing. Set DSH_BIN");
 }
 

@@ -28,6 +28,23 @@ fn exchange(pipe: &str, request: Value) -> Value {
 }
 
 #[test]
+fn the_acp_host_serves_a_pipe_to_those_who_have_its_secret() {
+    let mut world = World::new();
+    world.set("DSH_BATON_BACKEND", "acp");
+    let run = world.json(&["run", WRITE]);
+    assert_eq!((&run["backend"], &*world.read("made.txt")), (&json!("acp"), "é"));
+    let held = world.baton(&["send", &world.held_message()]).succeed();
+    assert_eq!(world.json(&["cancel", &held])["state"], "cancelled");
+
+    let card = &world.cards()[0];
+    let ask =
+        |secret: &Value| exchange(card["socket"].as_str().unwrap(), json!({"method": "at_work", "secret": secret}));
+    assert_eq!(ask(&json!("guess"))["error"]["code"], "secret_required");
+    assert_eq!(ask(&card["secret"])["result"], json!([]));
+    assert_eq!(world.json(&["stop"])["stopped"], json!([card["pid"]]));
+}
+
+#[test]
 fn a_task_runs_in_an_engine_and_a_folder_has_one_name() {
     let world = World::new();
     let folder = world.project.join("My Café 项目");

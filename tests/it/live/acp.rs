@@ -6,7 +6,7 @@ use super::*;
 use crate::support::install::assert_row;
 use crate::support::repository;
 
-/// A stage whose `dsh` is the old Harness, behind a script that notes each start in `starts`.
+/// A stage whose `dsh` is the old Harness, behind a script that notes the pid and arguments of each start.
 fn old_harness() -> Stage {
     let mut stage = Stage::with_engine();
     let harness = repository().join("target/tools/old-harness");
@@ -18,7 +18,8 @@ fn old_harness() -> Stage {
 
 fn noting_starts(stage: &Stage, dsh: &Path) -> PathBuf {
     let note = stage.root.join("starts");
-    stage.script("dsh", &format!("#!/bin/sh\necho \"$*\" >> '{}'\nexec '{}' \"$@\"\n", note.display(), dsh.display()))
+    stage
+        .script("dsh", &format!("#!/bin/sh\necho \"$$ $*\" >> '{}'\nexec '{}' \"$@\"\n", note.display(), dsh.display()))
 }
 
 /// How each Harness so far was started.
@@ -152,6 +153,14 @@ fn the_tools_work_there_too_and_read_only_holds_against_a_default_of_full_access
     assert!(!outside.exists());
     stage.run(&["--permission", full], &breakout);
     assert!(outside.exists());
+
+    // A Harness that dies interrupts its runs, and the next send starts another.
+    let cut = stage.send_with(&["--permission", full], &(stage.hold("never") + "to be cut"));
+    until("the model has the message", || stage.model_saw("to be cut"));
+    let noted = stage.read(stage.root.join("starts"));
+    signal(noted.lines().last().unwrap().split(' ').next().unwrap(), "KILL");
+    assert_eq!(stage.wait(&cut, 4)["state"], "interrupted");
+    assert_eq!(stage.run(&["--session", &cut.session], "@say back")["reply"], "back");
     assert!(stage.requests().iter().all(|request| request.get("dsh_session_log").is_none()));
 }
 
