@@ -6,7 +6,7 @@
 
 /**
  * @typedef {{ id: string, reported?: boolean } & (
- *   { kind: 'approval', tool: string, command?: string, reason?: string } |
+ *   { kind: 'approval', tool: string, command?: string, cwd?: string, reason?: string } |
  *   { kind: 'question', questions: Question[] }
  * )} Request An approval or question that holds a run up.
  */
@@ -59,6 +59,7 @@
  * @property {string} [title]
  * @property {string} sender
  * @property {string} [model]
+ * @property {string} [effort]
  * @property {string} [permission]
  * @property {string} [phase] What a `running` run is doing, when that is not the worker's own work.
  * @property {boolean} [parked]
@@ -66,12 +67,16 @@
  * @property {string[]} [jobs_left]
  * @property {Request} [request]
  * @property {string} [reply]
+ * @property {boolean} [reply_cut] The reply ends with a response that the model did not finish.
+ * @property {{ command: string, passed?: boolean, exit?: number, attempts: number, tail?: string }} [check]
+ * @property {string} [edited_message] What a person has rewritten its message to.
  * @property {{ code: string, message: string }} [error]
  * @property {number} [human_interjections]
- * @property {{ tool: string, command?: string, question?: string, unattended?: boolean }[]} [denied]
+ * @property {{ tool: string, command?: string, question?: string, unattended?: boolean, sandbox?: boolean }[]} [denied]
  * @property {Changes} [changes]
- * @property {{ command: string, exit?: number }[]} [commands]
- * @property {{ input_tokens: number, output_tokens: number }} [usage]
+ * @property {{ command: string, exit?: number, tail?: string }[]} [commands]
+ * @property {number} [commands_total]
+ * @property {{ input_tokens: number, cached_input_tokens?: number, output_tokens: number }} [usage]
  * @property {string[]} [recent] The last texts and tool calls, cut short.
  * @property {number} [elapsed_s]
  * @property {number} sent_at Milliseconds since 1970, as are the next two.

@@ -25,7 +25,7 @@ import { Control } from './methods/control.js'
 import { methodTable } from './methods/index.js'
 import { Sender } from './methods/send.js'
 import { ActiveRuns } from './runs/active.js'
-import { RunStore } from './runs/store.js'
+import { RunStore, CANCELLED_IN_WINDOW } from './runs/store.js'
 import { PROTOCOL } from './socket/cards.js'
 import { dispatcher, summarize } from './socket/dispatch.js'
 import { SocketServer } from './socket/server.js'
@@ -118,7 +118,7 @@ function openBridge(harness, launch) {
     runs: {
       list: limit => store.list(limit),
       watch: listener => store.watch(listener),
-      cancel: runId => control.cancel({ run_id: runId }),
+      cancel: runId => control.cancel({ run_id: runId }, CANCELLED_IN_WINDOW),
     },
   }
 }

@@ -15,5 +15,15 @@ export const toJson = value =>
 export const clip = (text, limit) =>
   text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`
 
+/**
+ * The last lines of some output, with an ellipsis if the first of them is cut.
+ * @param {string} text
+ * @param {{ lines: number, chars: number }} limits
+ */
+export function endOf(text, { lines, chars }) {
+  const end = text.trimEnd().slice(-chars - 1).split(/\r?\n/).slice(-lines).join('\n')
+  return end.length > chars ? `…${end.slice(2).replace(/^[\udc00-\udfff]/, '')}` : end
+}
+
 /** @param {{ type: string, text?: string }[]} content A message's blocks. */
 export const textOf = content => content.map(block => (block.type === 'text' ? block.text : '')).join('')

@@ -66,7 +66,11 @@ impl<'a> Journal<'a> {
         let text: String = parts.map(|part| text_of(&part["content"]["text"])).collect();
         let (tool, command) = self.calls.remove(text_of(&result["toolCallId"])).unwrap_or_default();
         if is_shell(&tool) && result["status"] == "completed" {
-            let ran = ShellCommand { command: clip(&command, MAX_COMMAND_BYTES).into(), exit: exit_in(&text) };
+            let ran = ShellCommand {
+                command: clip(&command, MAX_COMMAND_BYTES).into(),
+                exit: exit_in(&text),
+                tail: String::new(),
+            };
             self.run.with(|run| {
                 run.commands.push(ran);
                 run.commands.drain(..run.commands.len().saturating_sub(COMMANDS_KEPT));

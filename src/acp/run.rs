@@ -152,7 +152,7 @@ impl LiveRun {
         let recent = match event {
             LogEvent::Text { text } => Some(clip(text, RECENT_BYTES).into()),
             LogEvent::ToolCall { tool, text } => Some(format!("{tool}: {}", clip(text, RECENT_BYTES))),
-            LogEvent::ToolResult { .. } | LogEvent::State { .. } => None,
+            LogEvent::ToolResult { .. } | LogEvent::State { .. } | LogEvent::Phase { .. } => None,
         };
         progress.run.recent.extend(recent);
         progress.run.keep_recent(RECENT_ENTRIES);

@@ -158,7 +158,7 @@ impl Caller {
         self.view(id)
     }
 
-    fn cancel(&self, wire::Cancel { what }: wire::Cancel, if_held: bool) -> Result<Value> {
+    fn cancel(&self, wire::Cancel { what, .. }: wire::Cancel, if_held: bool) -> Result<Value> {
         let (run_id, session_id) = match what {
             RunOrSession::Run(id) => (Some(id.clone()), store::load(&self.host.settings, &id)?.session_id),
             RunOrSession::Session(id) => (None, id),
@@ -178,7 +178,7 @@ impl Caller {
         let cancelled = runs.iter().filter(|run| run.state() == State::Cancelled).map(|run| run.id.clone()).collect();
         let state = run_id.as_ref().map(|id| self.view(id)).transpose()?;
         let state = state.and_then(|view| State::deserialize(&view["state"]).ok());
-        Ok(json!(Cancelled { run_id, session_id, state, cancelled, queued: Some(Vec::new()) }))
+        Ok(json!(Cancelled { run_id, session_id, state, cancelled, jobs_stopped: None, queued: Some(Vec::new()) }))
     }
 
     fn at_work(&self) -> Value {
@@ -196,7 +196,7 @@ impl Caller {
         self.host.agent(self.host.launch.default_permission)?;
         let key = self.host.settings.variables.get("DEEPSEEK_API_KEY");
         let credentials = key.map(|_| Finding::Provider("deepseek-official".into()));
-        Ok(json!(Health { missing: Vec::new(), credentials, sandbox: None }))
+        Ok(json!(Health { missing: Vec::new(), credentials, sandbox: None, unconfined: false }))
     }
 
     fn stop(&self, stop: &wire::Stop) -> Value {

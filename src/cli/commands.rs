@@ -123,11 +123,14 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: "cancel",
-        usage: "RUN | --session ID",
+        usage: "[--jobs] (RUN | --session ID)",
         about: "Stop a session's turn, sub-agents and jobs\n\
                 Queued messages stay, parked. A queued run is removed alone, and a final one stops nothing.",
-        flags: &[&[flag("session", "ID", "Cancel whatever this session is doing")]],
-        examples: "% hrun-…\n% --session session-…",
+        flags: &[&[
+            flag("session", "ID", "Cancel whatever this session is doing"),
+            flag("jobs", "", "Stop only background jobs, such as a server, and let the run complete"),
+        ]],
+        examples: "% hrun-…\n% --jobs hrun-…\n% --session session-…",
         run: runs::cancel,
     },
     Command {

@@ -39,7 +39,9 @@ impl Exit {
             | Code::UnknownRun
             | Code::UnknownSession
             | Code::UnknownWorkspace => Self::Usage,
-            Code::Deadline | Code::Interrupted | Code::Removed | Code::SenderLeft => Self::Stopped,
+            Code::Deadline | Code::Interrupted | Code::Removed | Code::SenderLeft | Code::CancelledInWindow => {
+                Self::Stopped
+            }
             Code::Archived
             | Code::BadRecord
             | Code::BranchChanged
@@ -52,6 +54,7 @@ impl Exit {
             | Code::Failed
             | Code::NeedsPerson
             | Code::Nested
+            | Code::NoReply
             | Code::NoRequest
             | Code::NoWorktree
             | Code::NotDelivered
@@ -59,6 +62,7 @@ impl Exit {
             | Code::NotKept
             | Code::OtherHost
             | Code::PermissionCeiling
+            | Code::SandboxUnavailable
             | Code::SecretRequired
             | Code::SessionHeld
             | Code::Shared

@@ -43,5 +43,6 @@ fn in_words(event: LogEvent) -> String {
         LogEvent::ToolCall { tool, text } => format!("> {tool}: {}\n", text.replace('\n', "\n>   ")),
         LogEvent::ToolResult { text } => format!("  {}\n", text.trim_end().replace('\n', "\n  ")),
         LogEvent::State { state } => format!("[{state}]\n"),
+        LogEvent::Phase { phase } => format!("[{phase}]\n"),
     })
 }

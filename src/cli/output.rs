@@ -28,8 +28,8 @@ pub fn bytes(bytes: &[u8]) -> Result<()> {
 
 /// Prints `text`, if there is any, so that it ends with a newline.
 pub fn line(text: &str) -> Result<()> {
-    bytes(text.as_bytes())?;
-    if text.is_empty() || text.ends_with('\n') { Ok(()) } else { bytes(b"\n") }
+    // One write, so that commands which share a pipe cannot end up on one line.
+    if text.is_empty() || text.ends_with('\n') { bytes(text.as_bytes()) } else { bytes(format!("{text}\n").as_bytes()) }
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {

@@ -23,7 +23,7 @@ pub fn status(args: &Args) -> Result<Exit> {
         lines.extend(describe::findings(run));
         lines.extend(run.request.iter().flat_map(|request| [describe::request(request), how_to_answer(run, request)]));
         if run.state.is_final() {
-            lines.push(format!("\n{}", run.reply));
+            lines.push(format!("\n{}{}", run.reply, if run.reply_cut { describe::CUT } else { "" }));
         } else {
             lines.extend(run.recent.iter().map(|entry| format!("> {entry}")));
         }
@@ -46,7 +46,11 @@ pub fn list(args: &Args) -> Result<Exit> {
 pub fn cancel(args: &Args) -> Result<Exit> {
     let run = if args.operands.is_empty() { None } else { Some(args.run_id()?) };
     let what = RunOrSession::choose(run, args.text("session"))?;
-    args.print(&ops::cancel(&Settings::from_env()?, &Cancel { what })?, |result| {
+    args.print(&ops::cancel(&Settings::from_env()?, &Cancel { what, jobs_only: args.has("jobs") })?, |result| {
+        if let Some(jobs) = &result.jobs_stopped {
+            let lines: Vec<_> = jobs.iter().map(|job| format!("stopped the job `{job}`")).collect();
+            return if lines.is_empty() { "there was no background job to stop".into() } else { lines.join("\n") };
+        }
         let mut lines: Vec<_> = result.cancelled.iter().map(|id| format!("cancelled {id}")).collect();
         if lines.is_empty() {
             lines.push(match (&result.run_id, result.state) {

@@ -2,6 +2,8 @@
 
 use std::io::{self, IsTerminal, Read};
 
+use serde_json::Value;
+
 use super::args::Args;
 use super::exit::Exit;
 use super::output;
@@ -36,38 +38,65 @@ pub fn wait_and_report(args: &Args, settings: &Settings, request: &Wait, asks: b
         return Ok(Exit::for_wait(&waited));
     }
     for run in &waited.runs {
-        // A failed run's last words are no result.
         if run.state == State::Completed {
             output::line(&run.reply)?;
+        } else if !run.reply.is_empty() {
+            // What there is of the reply is worth reading, but is no result.
+            output::note(&format!("{}{}", run.reply.trim_end(), if run.reply_cut { describe::CUT } else { "" }));
         }
         let colour = if run.state.is_unsuccessful() { 31 } else { 32 };
         let state = output::paint(&crate::text::printable(&describe::activity(run)), colour);
         output::to_stderr(&format!("{} {state} ({}, {})\n", run.run_id, run.session_id, describe::place(run.backend)));
-        describe::findings(run).iter().for_each(|line| output::note(&format!("  {line}")));
+        let advice = run.waits_for_jobs_alone().then(|| describe::how_to_stop_jobs(&run.run_id));
+        for line in describe::findings(run).into_iter().chain(advice) {
+            output::note(&format!("  {}", line.replace('\n', "\n  ")));
+        }
     }
     Ok(Exit::for_wait(&waited))
 }
 
-/// The operands, or else what `send` has printed on stdin, with or without `--json`.
+/// From the operands, or else from stdin.
 fn ids(args: &Args) -> Result<Vec<RunId>> {
-    let mut words = args.operands.clone();
-    if words.is_empty() && !io::stdin().is_terminal() {
+    let mut words: Vec<_> = args.operands.iter().flat_map(|operand| ids_in(operand)).collect();
+    if args.operands.is_empty() && !io::stdin().is_terminal() {
         let input = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES + 1)).cannot("read", "stdin".as_ref())?;
         if input.len() as u64 > MAX_INPUT_BYTES {
             return Err(args.wrong("stdin is longer than 32 MiB; give it run ids alone"));
         }
-        for line in input.trim_start_matches('\u{feff}').lines() {
-            match serde_json::from_str::<serde_json::Value>(line)
-                .ok()
-                .and_then(|run| run["run_id"].as_str().map(String::from))
-            {
-                Some(id) => words.push(id),
-                None => words.extend(line.split_whitespace().map(String::from)),
-            }
-        }
+        words = ids_in(input.trim_start_matches('\u{feff}'));
     }
     if words.is_empty() {
         return Err(args.wrong("no run was given, as an argument or on stdin"));
     }
     words.into_iter().map(RunId::try_from).collect()
+}
+
+/// The ids in any mix of words and JSON, as `send`, `runs --json` or `jq` print them.
+fn ids_in(text: &str) -> Vec<String> {
+    let (mut ids, mut rest) = (Vec::new(), text.trim_start());
+    while !rest.is_empty() {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+        let Some(Ok(value)) = values.next() else {
+            let word = rest.split_whitespace().next().unwrap_or(rest);
+            ids.push(word.into());
+            if word.starts_with(['[', '{', '"']) {
+                // Broken JSON is refused by its first word. Reading on would parse it again from each of the others.
+                break;
+            }
+            rest = rest[word.len()..].trim_start();
+            continue;
+        };
+        collect_ids(&value, &mut ids);
+        rest = rest[values.byte_offset()..].trim_start();
+    }
+    ids
+}
+
+fn collect_ids(value: &Value, ids: &mut Vec<String>) {
+    let inner = ["runs", "run_ids", "run_id"].iter().find_map(|name| value.get(name));
+    match inner.unwrap_or(value) {
+        Value::Array(items) => items.iter().for_each(|item| collect_ids(item, ids)),
+        Value::String(id) => ids.push(id.clone()),
+        other => ids.push(other.to_string()),
+    }
 }

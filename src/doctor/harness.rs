@@ -106,8 +106,8 @@ fn report(
         Some(finding) => finding.check(credentials, severity),
         None => Status::Warning.of(credentials, "cannot be seen through ACP; if tasks fail, set DEEPSEEK_API_KEY"),
     });
-    // Without a sandbox, tasks still start; their shell commands are refused.
-    checks.extend(health.sandbox.map(|finding| finding.check(sandbox, Status::Warning)));
+    let if_broken = if health.unconfined { Status::Warning } else { severity };
+    checks.extend(health.sandbox.map(|finding| finding.check(sandbox, if_broken)));
 }
 
 impl Finding {

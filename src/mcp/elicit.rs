@@ -52,7 +52,7 @@ pub fn carry_out(settings: &Settings, run: &Run, request: &Request, response: &V
 
 fn form(run: &Run, request: &Request) -> Value {
     json!({
-        "message": printable(&format!("{}\n\nFor the session in {}", describe::request(request), run.cwd)),
+        "message": printable(&format!("{}\n\nFor the session that began in {}", describe::request(request), run.cwd)),
         "requestedSchema": {
             "type": "object",
             "properties": {"allow": {"type": "boolean", "title": "Allow this once", "default": false}},

@@ -59,7 +59,8 @@ pub fn status(call: &Call) -> Result<Output> {
 pub fn cancel(call: &Call) -> Result<Output> {
     let run_id = call.arguments.text("run_id").map(|_| call.arguments.run_id()).transpose()?;
     let what = RunOrSession::choose(run_id, call.arguments.get("session_id"))?;
-    Ok(Output::json(&ops::cancel(call.settings, &Cancel { what })?))
+    let jobs_only = call.arguments.get("jobs_only").unwrap_or(false);
+    Ok(Output::json(&ops::cancel(call.settings, &Cancel { what, jobs_only })?))
 }
 
 pub fn answer(call: &Call) -> Result<Output> {

@@ -16,7 +16,9 @@ const INSTRUCTIONS: &str = "Delegate coding work to DeepSeek Harness, an agent w
     the result, and an absolute cwd.\n\
     For parts in parallel: dsh_send each with worktree:true, one dsh_wait with all run_ids, then dsh_diff and \
     dsh_merge each. Point to a plan file rather than repeating context.\n\
-    A reply is the agent's own claim; trust `changes`, `commands` and `denied`. Continue with session_id. A wait that \
+    A reply is the agent's own claim. To know that tests pass, give `check`, which we run ourselves. `changes`, \
+    `commands` and `denied` are what we saw: `commands` is a selection, and a pipe's exit is only its last program's. \
+    Continue with session_id. A wait that \
     times out is not a failure: wait again, never resend. If you can run a shell command in the background, run \
     wait_command instead and be woken once. You may answer a run's questions; only the user can grant an approval.";
 

@@ -7,7 +7,7 @@ use super::budget::{self, BUDGET};
 use super::call::Output;
 use super::client::Client;
 use crate::ops::{End, Waited};
-use crate::runs::{Run, State, describe};
+use crate::runs::{Run, describe};
 use crate::settings::Settings;
 use crate::sys;
 use crate::text::{clip, head, shell_word};
@@ -31,7 +31,7 @@ pub fn report(settings: &Settings, client: &Client, shape: Shape, until: Until, 
         Shape::Text => in_words(&waited.runs[0], command),
         Shape::Run | Shape::Runs => {
             let mut result = json!(waited.result(shape == Shape::Runs));
-            if waited.end == End::NeedsCaller {
+            if waited.end == End::NeedsCaller || waited.runs.iter().any(Run::waits_for_jobs_alone) {
                 result["next"] = next_step(&waited.runs).into();
             }
             budget::fit(&with_command(result, command))
@@ -56,18 +56,21 @@ pub fn with_command(mut result: Value, command: Option<String>) -> Value {
     result
 }
 
-fn next_step(runs: &[Run]) -> &'static str {
+fn next_step(runs: &[Run]) -> String {
     if runs.iter().any(|run| run.request.is_some()) {
-        "settle the request with dsh_answer, then wait again"
+        "settle the request with dsh_answer, then wait again".into()
     } else if runs.iter().any(|run| run.parked) {
-        "the session's queue has stopped: send it a message to start it again, or dsh_cancel the parked run"
+        "the session's queue has stopped: send it a message to start it again, or dsh_cancel the parked run".into()
+    } else if let Some(run) = runs.iter().find(|run| run.waits_for_jobs_alone()) {
+        format!("wait again; {}", describe::how_to_stop_jobs(&run.run_id))
     } else {
-        "still running, so do not send it again: call dsh_wait with this run_id"
+        "still running, so do not send it again: call dsh_wait with this run_id".into()
     }
 }
 
 fn in_words(run: &Run, command: Option<String>) -> String {
     let mut lines = describe::findings(run);
+    lines.extend((!run.phase.is_empty()).then(|| format!("phase: {}", run.phase)));
     lines.extend(run.request.iter().map(|request| clip(&describe::request(request), MAX_REQUEST_BYTES).into()));
     if !run.state.is_final() {
         lines.push(format!("next: {}", next_step(std::slice::from_ref(run))));
@@ -81,11 +84,11 @@ fn in_words(run: &Run, command: Option<String>) -> String {
         describe::place(run.backend).into(),
     ]);
     let footer = lines.join("\n");
-    let reply = if matches!(run.state, State::Completed | State::Waiting) { &run.reply[..] } else { "" };
+    let (reply, mark) = (&run.reply, if run.reply_cut { describe::CUT } else { "" });
     let part = head(reply, BUDGET.saturating_sub(footer.len() + 100));
     match (part.len(), reply.len()) {
         (_, 0) => footer,
-        (shown, all) if shown == all => format!("{reply}\n\n{footer}"),
+        (shown, all) if shown == all => format!("{reply}{mark}\n\n{footer}"),
         (shown, all) => {
             format!("{part}\n\n[cut at {shown} of {all} bytes; the rest: dsh_status with offset {shown}]\n{footer}")
         }

@@ -119,7 +119,7 @@ impl Task {
     fn cancel(&mut self, settings: &Settings) -> Result<()> {
         if self.ended.is_none() {
             if self.shape == Shape::Text {
-                ops::cancel(settings, &Cancel { what: RunOrSession::Run(self.run_ids[0].clone()) })?;
+                ops::cancel(settings, &Cancel { what: RunOrSession::Run(self.run_ids[0].clone()), jobs_only: false })?;
             }
             self.end(settings, json!({"status": "cancelled"}))?;
         }

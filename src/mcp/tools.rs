@@ -9,7 +9,7 @@ use super::call::{Call, Output};
 use super::client::Client;
 use super::{handlers, merge};
 use crate::error::Result;
-use crate::wire::Kind::{Boolean, Integer, OneOf, Seconds, Text, Texts};
+use crate::wire::Kind::{Boolean, Clearable, Integer, OneOf, Seconds, Text, Texts};
 use crate::wire::{OPTIONS, Param, param};
 
 pub struct Tool {
@@ -102,7 +102,7 @@ pub const TOOLS: &[Tool] = &[
                 alone. Give run_id or session_id.",
         effect: Destroys,
         required: 0,
-        params: &[&[RUN, SESSION]],
+        params: &[&[RUN, SESSION, param("jobs_only", Boolean, "Stop only background jobs; the run completes")]],
         run: handlers::cancel,
     },
     Tool {
@@ -252,7 +252,7 @@ impl Tool {
 
 fn schema(param: &Param) -> Value {
     let mut schema = match param.kind {
-        Text => json!({"type": "string"}),
+        Text | Clearable => json!({"type": "string"}),
         Seconds => json!({"type": "number"}),
         Integer => json!({"type": "integer"}),
         Boolean => json!({"type": "boolean"}),

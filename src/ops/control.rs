@@ -11,13 +11,20 @@ use crate::wire::{Answer, Cancel, Cancelled, RunOrSession};
 pub fn cancel(settings: &Settings, params: &Cancel) -> Result<Cancelled> {
     let RunOrSession::Run(id) = &params.what else { return Ok(hosts::ask_onlooker(settings, params)?.result) };
     let stored = store::load(settings, id)?;
-    if !stored.state.is_final()
-        && let Some(result) = ask_host(settings, &stored, params)?
-    {
+    let has_work = !stored.state.is_final() || params.jobs_only && !stored.jobs_left.is_empty();
+    if has_work && let Some(result) = ask_host(settings, &stored, params)? {
         return Ok(result);
     }
     let Run { run_id, session_id, state, .. } = orphan(settings, id)?;
-    Ok(Cancelled { run_id: Some(run_id), session_id, state: Some(state), cancelled: Vec::new(), queued: None })
+    let jobs_stopped = params.jobs_only.then(Vec::new);
+    Ok(Cancelled {
+        run_id: Some(run_id),
+        session_id,
+        state: Some(state),
+        cancelled: Vec::new(),
+        jobs_stopped,
+        queued: None,
+    })
 }
 
 /// Settles a run's open request.

@@ -4,7 +4,7 @@ use super::merge::{one_for_each_worktree, own_worktree};
 use super::status;
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Step};
-use crate::runs::{Run, RunId, State, store};
+use crate::runs::{Run, RunId, State, describe, store};
 use crate::settings::Settings;
 
 #[derive(Default)]
@@ -25,7 +25,9 @@ pub fn diff(settings: &Settings, ids: &[RunId], options: &DiffOptions) -> Result
     let mut steps = Vec::new();
     for run in &runs {
         if !run.state.is_final() {
-            let message = format!("{} is {}, and has a patch only once it ends; wait for it", run.run_id, run.state);
+            let id = &run.run_id;
+            let advice = if run.waits_for_jobs_alone() { describe::how_to_stop_jobs(id) } else { "wait for it".into() };
+            let message = format!("{id} is {}, and has a patch only once it ends; {advice}", run.state);
             return Err(Error::new(Code::Busy, message));
         }
         let worktree = own_worktree(settings, run)?.filter(|_| !options.own);

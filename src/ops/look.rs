@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::DEFAULT_LIMIT;
 use super::merge::own_worktree;
+use super::{DEFAULT_LIMIT, absolute};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Outcome, Worktree};
 use crate::hosts::{self, Connection, Heard};
@@ -23,7 +23,7 @@ pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
 pub fn list_runs(settings: &Settings, params: &ListRuns) -> Result<RunList> {
     let (limit, cwd) = (params.limit.unwrap_or(DEFAULT_LIMIT), params.cwd.as_deref());
     // The runs of a folder outlast the folder.
-    let wanted = cwd.map(|cwd| sys::real_path(cwd).ok().filter(|_| cwd.is_absolute()).unwrap_or_else(|| cwd.into()));
+    let wanted = cwd.map(absolute).transpose()?.map(|cwd| sys::real_path(cwd).unwrap_or_else(|_| cwd.into()));
     let (mut runs, mut fault) = (Vec::new(), None);
     store::newest_first(settings, |id, folder| {
         let is_from = |wanted| origin_of(settings, folder).is_some_and(|origin| origin == wanted);

@@ -37,13 +37,18 @@ pub const DEFAULT_TAIL: usize = 5;
 /// The real path of an existing folder, which must be given by an absolute path.
 fn folder(path: &Path) -> Result<PathBuf> {
     let bad = |what: &str| Error::new(Code::BadFolder, format!("{} {what}", path.display()));
-    if !path.is_absolute() {
-        return Err(bad("is a relative path; give the folder's absolute path"));
-    }
-    let real = sys::real_path(path).ok().filter(|real| real.is_dir());
+    let real = sys::real_path(absolute(path)?).ok().filter(|real| real.is_dir());
     let real = real.ok_or_else(|| bad("is not an existing folder; correct the path, or create the folder"))?;
     real.to_str().ok_or_else(|| bad("has a name that is not UTF-8, which Harness cannot use; rename it"))?;
     Ok(real)
+}
+
+/// A server's own folder means nothing to its client, so a relative path is refused.
+fn absolute(path: &Path) -> Result<&Path> {
+    if path.is_absolute() {
+        return Ok(path);
+    }
+    Err(Error::new(Code::BadFolder, format!("{} is a relative path; give the folder's absolute path", path.display())))
 }
 
 /// Stops a task from delegating in its turn, which has no natural end, and from answering its own requests.

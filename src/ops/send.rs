@@ -48,6 +48,10 @@ pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent
     if let Target::Folder(path) = &mut task.target {
         *path = folder(path)?;
     }
+    if !matches!(task.target, Target::Session(_)) {
+        // A new session has no check to clear.
+        task.options.check.take_if(|command| command.trim().is_empty());
+    }
     let key = task.options.key.take().map(|key| Key::hold(settings, &task.target, &key)).transpose()?;
     let id = key.as_ref().map_or_else(RunId::new, |key| key.run_id.clone());
     if store::has(settings, &id) {

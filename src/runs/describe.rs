@@ -1,16 +1,22 @@
 //! A run in words, for people and models alike. Each text is bounded, except where a person must see all of it.
 
-use super::{Ask, Question, Request, Run};
+use super::run::{Check, Denied, ShellCommand, Usage};
+use super::{Ask, Question, Request, Run, RunId};
 use crate::git::{FileChange, Outcome};
 use crate::settings::Backend;
 use crate::text::{clip, one_line};
 
 const MAX_LISTED: usize = 20;
 
+/// Follows a reply that the model did not finish.
+pub const CUT: &str = "\n[the reply was cut off here]";
+
 /// What the run is doing now, on one line.
 pub fn activity(run: &Run) -> String {
     let detail = if run.parked {
         "parked until the session's next message".into()
+    } else if !run.phase.is_empty() {
+        run.phase.clone()
     } else if run.waiting_on.is_empty() {
         run.recent.last().cloned().unwrap_or_default()
     } else {
@@ -42,10 +48,15 @@ pub fn findings(run: &Run) -> Vec<String> {
     if !run.waiting_on.is_empty() {
         lines.push(format!("waiting on: {}", list(&run.waiting_on, String::clone)));
     }
-    if !run.denied.is_empty() {
-        let refusals = list(&run.denied, |denied| format!("{} `{}{}`", denied.tool, denied.command, denied.question));
-        let why = if run.denied.iter().any(|denied| denied.unattended) { " (nobody could be asked)" } else { "" };
-        lines.push(format!("refused{why}: {refusals}"));
+    lines.extend(run.check.iter().map(check));
+    let (blocked, refused): (Vec<_>, Vec<_>) = run.denied.iter().partition(|denied| denied.sandbox);
+    let call = |denied: &&Denied| format!("{} `{}{}`", denied.tool, denied.command, denied.question);
+    if !refused.is_empty() {
+        let why = if refused.iter().any(|denied| denied.unattended) { " (nobody could be asked)" } else { "" };
+        lines.push(format!("refused{why}: {}", list(&refused, call)));
+    }
+    if !blocked.is_empty() {
+        lines.push(format!("the sandbox blocked: {}", list(&blocked, call)));
     }
     if let Some(changes) = &run.changes {
         let files = if changes.files.is_empty() {
@@ -66,15 +77,18 @@ pub fn findings(run: &Run) -> Vec<String> {
             ));
         }
     }
-    for ran in &run.commands {
-        let status = ran.exit.map_or_else(|| "no exit status".into(), |exit| format!("exit {exit}"));
-        lines.push(format!("ran `{}`: {status}", one_line(&ran.command, 200)));
+    if run.commands_total > run.commands.len() {
+        lines.push(format!("{} of {} commands:", run.commands.len(), run.commands_total));
     }
+    lines.extend(run.commands.iter().map(command));
     if !run.jobs_left.is_empty() {
         lines.push(format!("jobs still running: {}", list(&run.jobs_left, String::clone)));
     }
     if run.human_interjections > 0 {
         lines.push(format!("a person added {} message(s) to this turn", run.human_interjections));
+    }
+    if !run.edited_message.is_empty() {
+        lines.push(format!("a person rewrote the message to: {}", one_line(&run.edited_message, 1000)));
     }
     if let Some(worktree) = &run.worktree {
         lines.push(format!("in the worktree {} until merged", worktree.path.display()));
@@ -85,10 +99,43 @@ pub fn findings(run: &Run) -> Vec<String> {
         (Outcome::Discarded, _) => "its worktree was discarded".into(),
         (Outcome::Undone, _) => "its changes were undone".into(),
     }));
-    if let Some(usage) = &run.usage {
-        lines.push(format!("{} tokens in, {} out, {} s", usage.input_tokens, usage.output_tokens, run.elapsed_s));
+    if let Some(Usage { input_tokens, cached_input_tokens, output_tokens }) = run.usage {
+        let cached = if cached_input_tokens > 0 { format!(" ({cached_input_tokens} cached)") } else { String::new() };
+        lines.push(format!("{input_tokens} tokens in{cached}, {output_tokens} out, {} s", run.elapsed_s));
     }
     lines
+}
+
+/// How to let a run complete that only background jobs hold up.
+pub fn how_to_stop_jobs(id: &RunId) -> String {
+    format!(
+        "if its jobs are servers, stop them so that it completes: `dsh-baton cancel --jobs {id}`, or jobs_only in dsh_cancel"
+    )
+}
+
+fn check(check: &Check) -> String {
+    let verdict = match (check.passed, check.exit) {
+        (Some(true), _) => format!("passed on attempt {}", check.attempts),
+        (Some(false), Some(exit)) => format!("failed with exit {exit} on attempt {}", check.attempts),
+        (Some(false), None) => format!("failed on attempt {}", check.attempts),
+        (None, _) => "no result".into(),
+    };
+    format!("check `{}`: {verdict}{}", one_line(&check.command, 200), quoted(&check.tail))
+}
+
+fn command(ran: &ShellCommand) -> String {
+    let is_piped = ran.command.replace("||", "").contains('|');
+    let status = match ran.exit {
+        Some(0) if is_piped => "exit 0 of the pipe's last program".into(),
+        Some(exit) => format!("exit {exit}"),
+        None => "no exit status".into(),
+    };
+    format!("ran `{}`: {status}{}", one_line(&ran.command, 200), quoted(&ran.tail))
+}
+
+/// Output on lines of its own, marked so that none of them can pass for a finding.
+fn quoted(output: &str) -> String {
+    output.lines().map(|line| format!("\n  | {line}")).collect()
 }
 
 pub fn files(files: &[FileChange]) -> String {
@@ -110,7 +157,10 @@ pub fn place(backend: Backend) -> &'static str {
 /// An open request, whole: what is approved must be what was shown.
 pub fn request(request: &Request) -> String {
     match &request.ask {
-        Ask::Approval { tool, command, reason } => format!("Harness asks to use {tool} ({reason}):\n{command}"),
+        Ask::Approval { tool, command, cwd, reason } => {
+            let place = if cwd.is_empty() { String::new() } else { format!(" in {cwd}") };
+            format!("Harness asks to use {tool}{place} ({reason}):\n{command}")
+        }
         Ask::Question { questions } => questions.iter().map(question).collect::<Vec<_>>().join("\n"),
     }
 }

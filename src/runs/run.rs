@@ -34,6 +34,9 @@ pub struct Run {
     pub run_id: RunId,
     pub session_id: String,
     pub state: State,
+    /// What it is doing, when that is not the worker's own work.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub phase: String,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub parked: bool,
     pub backend: Backend,
@@ -48,6 +51,8 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "is_empty")]
     pub model: String,
     #[serde(default, skip_serializing_if = "is_empty")]
+    pub effort: String,
+    #[serde(default, skip_serializing_if = "is_empty")]
     pub permission: String,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub waiting_on: Vec<String>,
@@ -55,18 +60,28 @@ pub struct Run {
     pub request: Option<Request>,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub reply: String,
+    /// Whether the reply ends with a response that the model did not finish.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub reply_cut: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub jobs_left: Vec<String>,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub human_interjections: u32,
+    /// What a person has rewritten its message to.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub edited_message: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<Denied>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Changes>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<ShellCommand>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub commands_total: usize,
     /// Not stored: the run's own worktree, for as long as that lives.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub worktree: Option<Worktree>,
@@ -90,8 +105,10 @@ pub struct Run {
     /// The id on the card of the Harness that tracks it.
     #[serde(skip_serializing)]
     pub host: String,
-    #[serde(skip_serializing)]
+    /// In milliseconds since 1970.
     pub sent_at: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<u64>,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -111,6 +128,9 @@ pub enum Ask {
         tool: String,
         #[serde(default, skip_serializing_if = "is_empty")]
         command: String,
+        /// The folder that it would act in.
+        #[serde(default, skip_serializing_if = "is_empty")]
+        cwd: String,
         #[serde(default, skip_serializing_if = "is_empty")]
         reason: String,
     },
@@ -140,6 +160,9 @@ pub struct Denied {
     /// An approval that was refused because nobody could be asked.
     #[serde(default, skip_serializing_if = "is_empty")]
     pub unattended: bool,
+    /// Blocked by the sandbox, with no approval asked for.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub sandbox: bool,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -159,11 +182,28 @@ pub struct ShellCommand {
     pub command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit: Option<i64>,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub tail: String,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Check {
+    pub command: String,
+    /// `None` if it has not run to its end on the worker's latest work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit: Option<i64>,
+    pub attempts: u32,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub tail: String,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Usage {
     pub input_tokens: u64,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub cached_input_tokens: u64,
     pub output_tokens: u64,
 }
 
@@ -175,6 +215,7 @@ pub enum LogEvent {
     ToolCall { tool: String, text: String },
     ToolResult { text: String },
     State { state: State },
+    Phase { phase: String },
 }
 
 impl RunId {
@@ -231,12 +272,18 @@ impl Run {
         self.request.as_ref().filter(|request| !request.reported)
     }
 
+    /// Whether its own work is done but for background jobs, which may be servers that never end.
+    pub fn waits_for_jobs_alone(&self) -> bool {
+        !self.waiting_on.is_empty() && self.waiting_on.iter().all(|work| work.starts_with("job: "))
+    }
+
     pub fn keep_recent(&mut self, count: usize) {
         self.recent.drain(..self.recent.len().saturating_sub(count));
     }
 
     /// What an unfinished run becomes when its Harness is gone.
     pub fn interrupt(&mut self) {
+        self.phase.clear();
         (self.state, self.parked, self.request, self.waiting_on) = (State::Interrupted, false, None, Vec::new());
         self.error = Some(Self::interruption());
     }

@@ -47,6 +47,9 @@ pub struct Health {
     /// `None` where the host cannot tell.
     pub credentials: Option<Finding>,
     pub sandbox: Option<Finding>,
+    /// Whether new sessions have full access, and so need no sandbox.
+    #[serde(default)]
+    pub unconfined: bool,
 }
 
 #[derive(Deserialize, Serialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::param::Kind::{Boolean, OneOf, Seconds, Text};
+use super::param::Kind::{Boolean, Clearable, Integer, OneOf, Seconds, Text};
 use super::param::{Param, param};
 use crate::empty::is_empty;
 use crate::settings::Permission;
@@ -37,6 +37,10 @@ send_options! {
     /// The binary acts on this one, and takes it out.
     worktree: bool = Boolean, "Work in a git worktree of its own until dsh_merge",
         --"worktree" "" "Work in a git worktree of the session's own, until `merge`";
+    check: Option<String> = Clearable, "Command that must exit 0 at the end; failures go back to the agent. Stays with the session",
+        --"check" "CMD" "Complete only once CMD exits 0; it stays with the session, and '' clears it";
+    check_attempts: Option<u32> = Integer, "Default 3",
+        --"check-attempts" "N" "How often the check may run (3); with 1 it only reports";
     deadline_s: Option<f64> = Seconds, "Cancel after this long",
         --"deadline" "S" "Cancel the run this many seconds after sending";
     /// The binary acts on this one, and takes it out.

@@ -17,6 +17,8 @@ pub struct Param {
 #[derive(Clone, Copy)]
 pub enum Kind {
     Text,
+    /// A text that means something even when it is empty: it clears a setting.
+    Clearable,
     Seconds,
     Integer,
     Boolean,
@@ -49,7 +51,8 @@ pub fn check_arguments(
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
             return Err(Error::usage(format!("{owner} has no argument {:?}; it takes {known}", clip(&name, 100))));
         };
-        let is_blank = value.is_null() || (value == "" || value == json!([])) && !required.contains(&param.name);
+        let may_be_empty = required.contains(&param.name) || matches!(param.kind, Kind::Clearable);
+        let is_blank = value.is_null() || (value == "" || value == json!([])) && !may_be_empty;
         if !is_blank {
             let value = param.kind.coerce(value).map_err(|wanted| Error::usage(format!("give {name} as {wanted}")))?;
             checked.insert(name, value);
@@ -78,7 +81,7 @@ impl Kind {
         let read: &Value = parsed.as_ref().unwrap_or(&value);
         let amount = read.as_f64().filter(|number| *number >= 0.0);
         let (coerced, wanted) = match self {
-            Self::Text => (as_text(read), "a string".into()),
+            Self::Text | Self::Clearable => (as_text(read), "a string".into()),
             Self::Seconds => (amount.map(Value::from), "a number of seconds, 0 or more".into()),
             Self::Integer => {
                 let whole = amount.filter(|number| number.fract() == 0.0);

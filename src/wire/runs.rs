@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::method;
 use super::sessions::Queued;
+use crate::empty::is_empty;
 use crate::error::{Error, Result};
 use crate::runs::{Run, RunId, State};
 
@@ -40,6 +41,9 @@ pub struct RunList {
 pub struct Cancel {
     #[serde(flatten)]
     pub what: RunOrSession,
+    /// Stops background jobs and nothing else.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub jobs_only: bool,
 }
 method!(Cancel, "cancel", ticket: true, Cancelled);
 
@@ -72,6 +76,9 @@ pub struct Cancelled {
     pub state: Option<State>,
     /// The runs that this ended.
     pub cancelled: Vec<RunId>,
+    /// With `jobs_only`, the labels of the jobs that this ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jobs_stopped: Option<Vec<String>>,
     /// What stays in the session's queue. Only its Harness can tell, and that is not asked about a final run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queued: Option<Vec<Queued>>,

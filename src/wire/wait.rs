@@ -49,6 +49,8 @@ enum Seen {
         session_id: String,
         state: State,
         #[serde(default, skip_serializing_if = "is_empty")]
+        phase: String,
+        #[serde(default, skip_serializing_if = "is_empty")]
         parked: bool,
         #[serde(default, skip_serializing_if = "is_empty")]
         waiting_on: Vec<String>,
@@ -72,8 +74,7 @@ impl Seen {
         if run.state.is_final() || run.request.is_some() {
             return Self::Whole(Box::new(run.clone()));
         }
-        let Run { run_id, session_id, state, parked, waiting_on, reply, .. } = run.clone();
-        let reply = if state == State::Waiting { reply } else { String::new() };
-        Self::Brief { run_id, session_id, state, parked, waiting_on, reply }
+        let Run { run_id, session_id, state, phase, parked, waiting_on, reply, .. } = run.clone();
+        Self::Brief { run_id, session_id, state, phase, parked, waiting_on, reply }
     }
 }

@@ -54,10 +54,7 @@ fn format_1_opens_whole_with_no_harness() {
 
     let mut stored: Value =
         serde_json::from_str(&world.read(world.baton_home().join(format!("runs/{COMPLETED}.json")))).unwrap();
-    stored
-        .as_object_mut()
-        .unwrap()
-        .retain(|name, _| !["format", "host"].contains(&name.as_str()) && !name.ends_with("_at"));
+    stored.as_object_mut().unwrap().retain(|name, _| !["format", "host", "active_at"].contains(&name.as_str()));
     stored["elapsed_s"] = json!(1.0);
     assert_eq!(world.json(&["status", COMPLETED]), stored);
     assert_eq!(world.baton(&["wait", COMPLETED]).finish().exits(5).stdout, "完成 😀\n");

@@ -7,7 +7,8 @@ import { after } from '../timer.js'
 export function deadline({ options: { deadline_s }, stop }) {
   if (deadline_s === undefined) return undefined
   const error = { code: 'deadline', message: `it missed its deadline of ${deadline_s} s` }
-  return () => {
+  return run => {
+    run.deadline = performance.now() + deadline_s * 1000
     const timer = after(deadline_s * 1000, () => stop({ state: 'cancelled', error }))
     return { ended: () => clearTimeout(timer) }
   }

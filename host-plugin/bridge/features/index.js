@@ -1,10 +1,14 @@
 /** What a run may have besides its message. Each feature is a file here and a line in the list. */
 
 /** @import { Feature } from './types.js' */
+import { briefing } from './briefing.js'
 import { cancelOnLeave } from './cancel-on-leave.js'
+import { check } from './check.js'
 import { deadline } from './deadline.js'
 import { switchModel } from './model.js'
 import { noticeMove } from './moved.js'
+import { askForReport } from './report.js'
+import { requireSandbox } from './sandbox.js'
 import { firstTitle } from './title.js'
 
 /**
@@ -17,5 +21,9 @@ export const FEATURES = [
   switchModel,
   deadline,
   cancelOnLeave,
+  briefing,
+  requireSandbox,
+  askForReport,
+  check,
   noticeMove,
 ]

@@ -14,7 +14,8 @@ export function switchModel({ harness, model, stop }) {
       } catch (error) {
         stop({ state: 'failed', error: errorOf(error) })
       }
-      run.note({ model: modelOf(harness, agent).model })
+      const current = modelOf(harness, agent)
+      run.note({ model: current.model, effort: current.reasoningEffort })
     },
   })
 }

@@ -6,9 +6,12 @@
 /** @import { Outcome, Tracker } from '../runs/tracker.js' */
 /** @import { Agent, Harness, Message, SessionEvent } from './types.js' */
 import { once } from 'node:events'
-import { INTERRUPTED } from '../runs/store.js'
-import { clip } from '../text.js'
+import { INTERRUPTED, CANCELLED_IN_WINDOW } from '../runs/store.js'
+import { clip, textOf } from '../text.js'
+import { followSteps } from './chat.js'
+import { CommandWatch } from './commands.js'
 import { Journal } from './journal.js'
+import { Retries } from './retries.js'
 import { superiorsOf } from './releases.js'
 import { pendingMessages } from './stop.js'
 import { ToolGate } from './tools.js'
@@ -16,6 +19,7 @@ import { workerOf } from './worker.js'
 
 const GOAL = 'goal'
 const MAX_LABEL_CHARS = 200
+const MAX_EDITED_CHARS = 1000
 
 /**
  * Listens until the result is called.
@@ -25,6 +29,8 @@ const MAX_LABEL_CHARS = 200
 export function listenToHarness(harness, { active, isEngine, warn }) {
   const events = new Events(harness, active)
   const journal = new Journal()
+  const commands = new CommandWatch(harness)
+  const retries = new Retries(agentId => events.ownersOf(agentId))
   const gate = new ToolGate(harness, isEngine, agentId => events.ownersOf(agentId))
   const { root } = harness
   /** @type {(name: string, listener: (...args: any[]) => void) => () => void} */
@@ -53,10 +59,25 @@ export function listenToHarness(harness, { active, isEngine, warn }) {
       journal.logged(owners, event)
       gate.logged(owners, event)
       events.logged(owners, event)
+      retries.logged(session.id, event)
+      followSteps(session, event).catch(warn)
+      commands.logged(owners, event)
+    }),
+    root.on('tools/execute', (call, next) => {
+      const owners = events.ownersOf(call.agent?.id)
+      if (owners) commands.calling(owners, call)
+      return next()
+    }),
+    on('tools/result', (call, result) => {
+      const owners = events.ownersOf(call.agent?.id)
+      owners?.session.track(tracker => tracker.callReturned(call.callId))
+      commands.returned(owners, call, result)
     }),
     on('agent/assistant-stream', ({ agent, frame }) => {
-      const owners = frame.chunk && events.ownersOf(agent.id)
+      const owners = events.ownersOf(agent.id)
       if (!owners) return
+      retries.streamed(agent.id, frame)
+      if (!frame.chunk) return
       journal.streamed(owners, frame.chunk)
       if (frame.chunk.type === 'finish' && frame.chunk.reason?.kind === 'max-tokens') events.replyCut(agent)
     }),
@@ -71,6 +92,7 @@ export function listenToHarness(harness, { active, isEngine, warn }) {
     on('goal/changed', ({ agent }) => events.goalChanged(agent.id)),
     on('goal/activation-changed', ({ sessionId }) => events.goalChanged(sessionId)),
     ...gate.intercept(),
+    retries.intercept(harness),
   ]
   return () => stops.forEach(stop => stop())
 }
@@ -87,6 +109,8 @@ class Events {
   #settledJob
   /** The sessions whose open turn will fail, as a reply in it was cut off. @type {Set<string>} */
   #cut = new Set()
+  /** Harness edits a queued message by discarding it and inserting it again. @type {Message | undefined} */
+  #lastDiscarded
 
   /**
    * @param {Harness} harness
@@ -134,7 +158,11 @@ class Events {
    * @param {Agent} agent
    * @param {Message} message
    */
-  inserted(agent, { id, source }) {
+  inserted(agent, message) {
+    const { id, source } = message
+    const before = this.#lastDiscarded
+    this.#lastDiscarded = undefined
+    if (before?.id === id && textOf(before.content) !== textOf(message.content)) this.#edited(agent, message)
     const from = source.kind === 'tool-jobs' ? this.#settledJob : source.kind === 'goal' ? GOAL : source.senderSessionId
     this.#track(agent.id, tracker => tracker.inserted(id, from))
   }
@@ -157,8 +185,9 @@ class Events {
    * @param {Agent} agent
    * @param {Message} message
    */
-  discarded(agent, { id }) {
-    this.#track(agent.id, tracker => tracker.discarded(id))
+  discarded(agent, message) {
+    this.#lastDiscarded = message.source.baton && message
+    this.#track(agent.id, tracker => tracker.discarded(message.id))
   }
 
   /** @param {Agent} agent */
@@ -217,15 +246,30 @@ class Events {
     if (child) return
     if (type === 'job/registered') {
       const label = clip(data.label, MAX_LABEL_CHARS)
-      session.track(tracker => tracker.workStarted(data.jobId, { kind: 'job', label }))
+      session.track(tracker => tracker.workStarted(data.jobId, { kind: 'job', label, call: data.toolCall?.callId }))
     } else if (type === 'job/settled') {
       this.#settledJob = data.jobId
       // Its notice has to find it still there.
       queueMicrotask(() => session.track(tracker => tracker.workEnded(data.jobId)))
     } else if (type === 'turn/end') {
       this.#cut.delete(session.worker.id)
-      session.track(tracker => tracker.turnEnded(outcomeOf(data.reason)))
+      const isArchived = this.harness.workspaceRegistry.archivedSessionIds.includes(session.worker.id)
+      session.track(tracker => tracker.turnEnded(outcomeOf(data.reason, isArchived)))
     }
+  }
+
+  /**
+   * A person has rewritten a message of ours in the queue, so the sender is told, and so is the caption in the chat.
+   * @param {Agent} agent
+   * @param {Message} message
+   */
+  #edited(agent, message) {
+    const { id, content, source } = message
+    if (!source.baton) return
+    this.active.run(source.baton.run ?? id)?.note({ edited_message: clip(textOf(content), MAX_EDITED_CHARS) })
+    const marked = { ...message, source: { ...source, baton: { ...source.baton, edited: true } } }
+    // Not from within Harness's own change of the queue.
+    queueMicrotask(() => agent.inbox.replace(id, marked))
   }
 
   /**
@@ -239,9 +283,10 @@ class Events {
 
 /**
  * @param {{ kind: string, reason?: { kind: string }, error?: { code?: string, message?: string } }} reason The turn's.
+ * @param {boolean} [isArchived]
  * @returns {Outcome}
  */
-function outcomeOf({ kind, reason, error }) {
+function outcomeOf({ kind, reason, error }, isArchived) {
   /** @type {(code: string, message: string) => Outcome} */
   const failed = (code, message) => ({ state: 'failed', error: { code, message } })
   switch (kind) {
@@ -250,14 +295,15 @@ function outcomeOf({ kind, reason, error }) {
     case 'interrupted':
       return INTERRUPTED
     case 'aborted':
-      if (reason?.kind === 'user') return { state: 'cancelled' }
+      if (reason?.kind === 'user') return CANCELLED_IN_WINDOW
       if (reason?.kind === 'disposed') return INTERRUPTED
       return failed(
         'aborted',
         `Harness stopped the turn (${JSON.stringify(reason)}); check that you are still signed in`,
       )
     case 'blocked':
-      return failed('blocked', 'Harness refused to start the turn; the session may have been archived')
+      if (isArchived) return failed('blocked', 'the session has been archived; restore it in Harness, and send again')
+      return failed('blocked', 'a hook or plugin in Harness refused to let the turn go on; check your hooks')
     case 'max-tokens':
       return failed('max_tokens', "the reply was cut off at the model's output limit; ask the session to continue")
     default:

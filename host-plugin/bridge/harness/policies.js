@@ -3,6 +3,7 @@
 /** @import { Agent, Harness } from './types.js' */
 import { Refusal, messageOf } from '../errors.js'
 import { presetOf } from './releases.js'
+import { trySandbox } from './shell.js'
 import { liveJobs } from './stop.js'
 
 /** From least to most. Each is a sandbox mode, and the name of the permission preset that sets it. */
@@ -31,15 +32,16 @@ export function setPermission(harness, agent, permission) {
 }
 
 /**
- * Whether Harness can confine a shell command. Nothing is run but its own probe.
+ * Whether Harness can run a shell command in its sandbox.
  * @param {Harness} harness
  * @param {string} workspaceRoot Any folder.
  */
-export async function probeSandbox({ sandbox }, workspaceRoot) {
+export async function probeSandbox(harness, workspaceRoot) {
+  if (!harness.sandbox) return undefined
   try {
-    return (
-      sandbox && { enforcement: (await sandbox.confine(['true'], { mode: 'read-only', workspaceRoot })).enforcement }
-    )
+    const { enforcement } = await harness.sandbox.confine(['true'], { mode: 'read-only', workspaceRoot })
+    await trySandbox(harness, workspaceRoot)
+    return { enforcement }
   } catch (error) {
     return { error: messageOf(error) }
   }

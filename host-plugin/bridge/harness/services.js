@@ -24,6 +24,7 @@ const REQUIRED = {
   sandboxPolicy: ['resolve'],
   subagents: ['listDescendants', 'interrupt'],
   jobs: ['list', 'wait', 'kill'],
+  workingDirectory: ['get'],
 }
 
 /** An engine's patch turns their rows off by id, which would silently miss a row that a release has renamed. */

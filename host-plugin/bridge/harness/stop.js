@@ -50,10 +50,12 @@ export async function stopTree(harness, agent) {
 /**
  * @param {Harness} harness
  * @param {string} owner
+ * @param {string[]} [ids] Only these.
  * @returns {Promise<unknown>[]} Each job's exit.
  */
-function killJobs(harness, owner) {
-  return liveJobs(harness, owner).map(job => {
+export function killJobs(harness, owner, ids) {
+  const jobs = liveJobs(harness, owner).filter(({ id }) => !ids || ids.includes(id))
+  return jobs.map(job => {
     // A job that somebody waits for sends no notice.
     const exit = harness.jobs.wait(job.id, EXIT_LIMIT_MS, owner)
     harness.jobs.kill(job.id, owner, 'cancelled')

@@ -3,8 +3,11 @@
 /** @import { Answer, Ask } from '../runs/requests.js' */
 /** @import { Owners } from './events.js' */
 /** @import { Agent, Harness, SessionEvent } from './types.js' */
+import { isAbsolute, sep } from 'node:path'
+import { asOnDisk } from '../home.js'
 import { openRequest } from '../runs/requests.js'
 import { clip } from '../text.js'
+import { targetOf } from './commands.js'
 import { describeCall } from './journal.js'
 
 /** @typedef {{ agent?: Agent, signal?: AbortSignal }} Prompt */
@@ -64,6 +67,8 @@ export class ToolGate {
     if (!asked) return
     this.#asked.delete(data.id)
     const unattended = !this.#attended.delete(asked.callId) || undefined
+    const call = this.#calls.get(asked.callId)
+    if (call && data.outcome !== 'cancelled') for (const run of runs) run.unblocked(targetOf(call.name, call.arguments))
     if (data.outcome !== 'rejected' && data.outcome !== 'unavailable') return
     const command = this.#commandOf(asked.callId)
     for (const run of runs) {
@@ -110,8 +115,9 @@ export class ToolGate {
     // The same command does something else in another folder.
     const { workdir } = Object(this.#calls.get(callId)?.arguments)
     const reason = workdir ? `to run in ${workdir}; ${prompt.reason ?? ''}` : prompt.reason
+    const command = this.#commandOf(callId)
     this.#attended.add(callId)
-    return this.#ask(prompt, next, { kind: 'approval', tool, command: this.#commandOf(callId), reason }, answer => {
+    return this.#ask(prompt, next, { kind: 'approval', tool, command, cwd: this.#folderOf(prompt), reason }, answer => {
       if (answer.unattended) this.#attended.delete(callId)
       return answer.approve ? 'allowed-once' : 'rejected'
     })
@@ -180,6 +186,18 @@ export class ToolGate {
     } finally {
       answered.abort()
     }
+  }
+
+  /**
+   * The folder that a call would act in. The worker may have left the one in which its session began.
+   * @param {Prompt & { callId?: string }} prompt
+   */
+  #folderOf({ agent, callId = '' }) {
+    if (!agent) return undefined
+    const { workdir = '' } = Object(this.#calls.get(callId)?.arguments)
+    const current = this.harness.workingDirectory.get(agent.session)
+    // Joined as text, as Harness does it, since `link/..` is not the folder that holds the link.
+    return asOnDisk(isAbsolute(workdir) ? workdir : `${current}${sep}${workdir}`)
   }
 
   /** @param {string} callId */

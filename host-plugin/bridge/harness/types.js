@@ -7,7 +7,7 @@
  * @property {string} id
  * @property {string} role
  * @property {Block[]} content
- * @property {{ kind: string, senderSessionId?: string, baton?: { sender: string, run?: string } }} source
+ * @property {{ kind: string, senderSessionId?: string, baton?: { sender: string, run?: string, edited?: boolean } }} source
  */
 
 /** @typedef {{ id: string, cwd: string, createdAt: number, origin?: string, parentSession?: string }} Header */
@@ -17,17 +17,27 @@
  * @property {string} id
  * @property {Header} header
  * @property {() => Message[]} deriveMessages
+ * @property {(type: string, data: object, options: object) => void} append
  * @property {() => SessionEvent[]} [snapshotEvents] Deprecated.
  */
 
 /** @typedef {{ type: string, time: number, data: any }} SessionEvent */
+
+/** @typedef {{ agent?: Agent, callId: string, name: string, arguments: unknown }} ToolCall */
+
+/** @typedef {{ content: Block[], error?: { info?: { code?: string } } }} ToolResult */
+
+/** @typedef {{ exitCode: number | null, stdout: { text: string }, stderr: { text: string } }} ShellResult */
 
 /**
  * @typedef {object} Agent
  * @property {string} id The id of its session.
  * @property {Session} session
  * @property {'idle' | 'running'} status
- * @property {{ nextTurn: Message[], nextStep: Message[], remove(id: string): boolean }} inbox
+ * @property {Context} ctx Its own scope.
+ * @property {{
+ *   nextTurn: Message[], nextStep: Message[], remove(id: string): boolean, replace(id: string, message: Message): boolean,
+ * }} inbox
  * @property {(message: Message) => void} followup
  * @property {(message: Message) => void} steer
  * @property {(cause: { kind: 'user' | 'parent' }, options?: { keepInbox: boolean }) => void} cancel
@@ -110,7 +120,11 @@
  * @property {{
  *   list(owner: string): Job[], wait(id: string, timeoutMs: number, owner: string): Promise<unknown>,
  *   kill(id: string, owner: string, reason: string): unknown,
+ *   readAt?(id: string, from: number, owner: string): { chunks: { text: string, channel?: string }[] },
  * }} jobs
+ * @property {{ get(session: Session): string }} workingDirectory
+ * @property {{ resolve(request: object): object, execute(spec: object): Promise<{ result(): Promise<ShellResult> }> }} shell
+ * @property {{ collect(call: { agent: Agent }): Record<string, string> }} shellEnv
  * @property {{ processPath(target: unknown): string }} fs
  * @property {{ import(name: string): Promise<any> }} loader
  * @property {{ home: string }} profileContext

@@ -2,7 +2,7 @@
 
 /** @import { Worker } from '../runs/session.js' */
 /** @import { Agent, Harness } from './types.js' */
-import { stopTree } from './stop.js'
+import { killJobs, stopTree } from './stop.js'
 
 /** @type {WeakMap<Agent, Worker>} */
 const workers = new WeakMap()
@@ -26,6 +26,7 @@ export function workerOf(harness, agent) {
     },
     withdraw: id => void agent.inbox.remove(id),
     stop: () => stopTree(harness, agent),
+    stopJobs: ids => Promise.allSettled(killJobs(harness, agent.id, ids)),
   }
   workers.set(agent, worker)
   return worker

@@ -31,16 +31,16 @@ export class Control {
   }
 
   /**
-   * @param {{ run_id?: string, session_id?: string, if_held?: boolean }} params
+   * @param {{ run_id?: string, session_id?: string, if_held?: boolean, jobs_only?: boolean }} params
    * @param {Outcome} outcome How the named run ends. Others that are stopped with it are simply cancelled.
    * @returns {Promise<object>}
    */
-  async cancel({ run_id, session_id, if_held }, outcome = CANCELLED) {
+  async cancel({ run_id, session_id, if_held, jobs_only }, outcome = CANCELLED) {
     const { harness, home, active, sessions, lifetime } = this.#given
     if (!run_id === !session_id) throw new Refusal('usage', 'give either run_id or session_id')
     const record = run_id ? await active.view(run_id) : undefined
     const elsewhere = record && (await this.#otherHost(record))
-    if (elsewhere) return forward(home, elsewhere, 'cancel', { run_id })
+    if (elsewhere) return forward(home, elsewhere, 'cancel', { run_id, jobs_only })
 
     const sessionId = record?.session_id ?? String(session_id)
     return sessions.inTurn(sessionId, async () => {
@@ -49,7 +49,11 @@ export class Control {
       const run = session?.runs.find(({ id }) => id === run_id)
       /** @type {Run[]} */
       let stopped = []
-      if (session && run && !run.hasStarted) {
+      /** @type {string[] | undefined} */
+      let jobs_stopped
+      if (jobs_only) {
+        jobs_stopped = (await session?.stopJobs(run_id)) ?? []
+      } else if (session && run && !run.hasStarted) {
         const ended = session.end(run, outcome)
         session.worker.withdraw(run.id)
         stopped = [run]
@@ -67,6 +71,7 @@ export class Control {
         session_id: sessionId,
         state: run_id && (await active.view(run_id)).state,
         cancelled: stopped.filter(({ record }) => record.state !== 'completed').map(({ id }) => id),
+        jobs_stopped,
         queued: agent ? queueOf(agent) : [],
       }
     })

@@ -67,7 +67,7 @@ export const methodTable = ({
   },
   watch: { params: { run_id: 'string!' }, always: true, call: (params, caller) => watch(active, params, caller) },
   cancel: {
-    params: { run_id: 'string', session_id: 'string', if_held: 'boolean' },
+    params: { run_id: 'string', session_id: 'string', if_held: 'boolean', jobs_only: 'boolean' },
     ticket: true,
     always: true,
     call: params => control.cancel(params),

@@ -3,7 +3,7 @@
 /** @import { Harness } from '../harness/types.js' */
 import { messageOf } from '../errors.js'
 import { chooseProvider } from '../harness/models.js'
-import { probeSandbox } from '../harness/policies.js'
+import { permissionOf, probeSandbox } from '../harness/policies.js'
 import { missingServices } from '../harness/services.js'
 import { MANIFEST } from '../manifest.js'
 import { PROTOCOL } from '../socket/cards.js'
@@ -20,5 +20,7 @@ export async function ping({ harness, home, isEngine }, { check, account }) {
     provider => ({ provider }),
     error => ({ error: messageOf(error) }),
   )
-  return { ...identity, missing, credentials, sandbox: await probeSandbox(harness, home) }
+  const sandbox = await probeSandbox(harness, home)
+  const unconfined = !missing.length && permissionOf(harness) === 'danger-full-access'
+  return { ...identity, missing, credentials, sandbox, unconfined }
 }

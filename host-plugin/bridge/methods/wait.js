@@ -9,6 +9,9 @@ import { after } from '../timer.js'
 
 const MAX_RUNS = 256
 
+/** @param {RunRecord} run */
+const isHeldUp = ({ state, phase }) => state === 'waiting' || phase !== undefined
+
 /**
  * @param {ActiveRuns} active
  * @param {{ run_id: string, tail?: number, offset?: number, reported?: string }} params
@@ -22,7 +25,7 @@ export async function status(active, { run_id, tail = Infinity, offset, reported
 }
 
 /**
- * Streams the run after each change, without its reply unless it is `waiting`, and answers when it is final.
+ * Streams the run after each change, without its reply while the worker is at work, and answers when it is final.
  * @param {ActiveRuns} active
  * @param {{ run_id: string }} params
  * @param {Caller} caller
@@ -31,7 +34,7 @@ export async function watch(active, { run_id }, caller) {
   const run = active.run(run_id)
   if (!run || isFinal(run.record)) return finished(active, run_id)
   const report = () =>
-    caller.progress(() => ({ ...run.view(), reply: run.record.state === 'waiting' ? run.record.reply : undefined }))
+    caller.progress(() => ({ ...run.view(), reply: isHeldUp(run.record) ? run.record.reply : undefined }))
   const { promise, resolve } = Promise.withResolvers()
   const stop = run.watch(() => (isFinal(run.record) ? resolve(undefined) : report()))
   caller.onLeave(() => resolve(undefined))

@@ -5,6 +5,7 @@
 /**
  * @typedef {object} Hooks One feature's part in one run. Features are called in the order of their list.
  * @property {object[]} [content] Blocks that follow the text of the run's message.
+ * @property {() => string[]} [briefing] Sentences that tell the worker where it is, read before each model call.
  * @property {() => void} [started] The worker has taken the message up, and has not called the model yet.
  * @property {() => Promise<unknown>} [beforeFirstTool] Every tool waits for it, and fails if it throws.
  * @property {Stage} [stage]

@@ -15,6 +15,8 @@
  * @property {string} [preset]
  * @property {string} [permission]
  * @property {number} [deadline_s]
+ * @property {string} [check] An empty one clears the session's.
+ * @property {number} [check_attempts]
  * @property {string} [run_id] The sender's choice, which makes a repeated send harmless.
  * @property {string} [sender]
  * @property {boolean} [attended] Whether somebody will see a request that an engine's run makes.
@@ -39,6 +41,8 @@ export const SEND_OPTIONS = {
   preset: 'string',
   permission: 'string',
   deadline_s: 'number',
+  check: 'string',
+  check_attempts: 'number',
   run_id: 'string',
   sender: 'string',
   attended: 'boolean',

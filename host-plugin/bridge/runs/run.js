@@ -8,17 +8,21 @@
 /** @import { Outcome, Standing } from './tracker.js' */
 import { appendFileSync } from 'node:fs'
 import { clip, toJson } from '../text.js'
+import { Commands } from './commands.js'
+import { Reply } from './reply.js'
 
 const RECENT_ENTRIES = 20
 const RECENT_CHARS = 300
-const COMMANDS = 5
+const DENIED_CHARS = 1000
+const MAX_BLOCKED = 10
 
 /**
  * @typedef {{ agent?: string } & (
  *   { type: 'text', text: string } |
  *   { type: 'tool_call', tool: string, text: string } |
  *   { type: 'tool_result', text: string, error?: boolean } |
- *   { type: 'state', state: string }
+ *   { type: 'state', state: string } |
+ *   { type: 'phase', phase: string }
  * )} LogEvent
  */
 
@@ -32,6 +36,11 @@ export class Run {
   stopCameLate = false
   /** False while the record on disk lags because a write failed. */
   saved = true
+  reply = new Reply()
+  commands = new Commands()
+  /** When its deadline passes, by `performance.now`. */
+  deadline = Infinity
+  #createdAt = performance.now()
   /** The approvals and questions that hold it up, oldest first. @type {OpenRequest[]} */
   #requests = []
   /** The text that the model is streaming now. */
@@ -97,6 +106,15 @@ export class Run {
     return this.#hooks.flatMap(({ content }) => content ?? [])
   }
 
+  get briefing() {
+    return this.#hooks.flatMap(({ briefing }) => briefing?.() ?? [])
+  }
+
+  /** Until its deadline. */
+  get msLeft() {
+    return this.deadline - performance.now()
+  }
+
   /** @param {Hooks} hooks */
   use(hooks) {
     this.#hooks.push(hooks)
@@ -146,9 +164,9 @@ export class Run {
   view() {
     const { record } = this
     if (record.ended_at) return record
-    const now = Date.now()
+    const now = this.#now()
     const streaming = this.#draft ? [clip(this.#draft, RECENT_CHARS)] : []
-    const idle = seconds(now - record.active_at)
+    const idle = seconds(Math.max(0, now - record.active_at))
     const recent = [...(record.recent ?? []), ...streaming]
     return { ...record, recent, elapsed_s: seconds(now - record.sent_at), idle_s: idle || undefined }
   }
@@ -224,20 +242,33 @@ export class Run {
       }
     }
     const cleared = { phase: undefined, parked: undefined, waiting_on: undefined, request: undefined }
-    this.#change({ ...cleared, state: outcome.state, error: outcome.error, ended_at: Date.now() })
+    this.#change({ ...cleared, ...this.reply.whole, state: outcome.state, error: outcome.error, ended_at: this.#now() })
     this.#final.resolve()
   }
 
   /** @param {string} text */
   stream(text) {
-    this.#record.active_at = Date.now()
+    this.#record.active_at = this.#now()
+    this.reply.streamed(text)
     if (this.#draft.length < RECENT_CHARS) this.#draft += text
+  }
+
+  /** The response that was being streamed has failed. */
+  brokeOff() {
+    this.#draft = ''
+    this.reply.brokeOff()
+  }
+
+  /** @param {Parameters<Reply['responded']>[0]} response */
+  responded(response) {
+    this.reply.responded(response)
+    this.note({ reply: this.reply.text || undefined })
   }
 
   /** @param {LogEvent} event */
   log(event) {
     const record = this.#record
-    record.active_at = Date.now()
+    record.active_at = this.#now()
     if (event.type === 'text' && !event.agent) this.#draft = ''
     if (event.type === 'text' || event.type === 'tool_call') {
       const line = clip(event.type === 'text' ? event.text : `${event.tool}: ${event.text}`, RECENT_CHARS)
@@ -252,11 +283,43 @@ export class Run {
     const total = (this.#record.usage ??= { input_tokens: 0, output_tokens: 0 })
     total.input_tokens += inputTokens + cacheReadTokens + cacheWriteTokens
     total.output_tokens += outputTokens
+    if (cacheReadTokens) total.cached_input_tokens = (total.cached_input_tokens ?? 0) + cacheReadTokens
   }
 
-  /** @param {{ command: string, exit?: number }} command Its `exit` is filled in later. */
-  ran(command) {
-    this.#record.commands = [...(this.record.commands ?? []), command].slice(-COMMANDS)
+  /**
+   * Notes a shell command, on disk at once, so that it is known even if Harness is killed.
+   * @param {string} text
+   * @returns {(exit: number | undefined, output: string) => void} To be called when it has ended.
+   */
+  startCommand(text) {
+    const command = this.commands.started(text)
+    this.#saveCommands()
+    return (exit, output) => {
+      this.commands.ended(command, exit, output)
+      this.#saveCommands()
+    }
+  }
+
+  /**
+   * Notes something that the sandbox has blocked.
+   * @param {string} tool
+   * @param {string} text
+   */
+  blocked(tool, text) {
+    const command = clip(text, DENIED_CHARS)
+    const known = this.record.denied?.filter(({ sandbox }) => sandbox) ?? []
+    if (this.record.ended_at || known.length >= MAX_BLOCKED || known.some(each => each.command === command)) return
+    this.denied({ tool, command, sandbox: true })
+  }
+
+  /**
+   * Forgets that the sandbox blocked something, now that an approval has decided on it.
+   * @param {string} text
+   */
+  unblocked(text) {
+    const command = clip(text, DENIED_CHARS)
+    const denied = this.record.denied?.filter(each => !each.sandbox || each.command !== command)
+    this.note({ denied: denied?.length ? denied : undefined })
   }
 
   /** @param {NonNullable<RunRecord['denied']>[number]} refusal */
@@ -274,11 +337,23 @@ export class Run {
     }
   }
 
+  /** The time of day, except that a clock which is set back does not take the run back with it. */
+  #now() {
+    return Math.max(Date.now(), this.record.sent_at + Math.floor(performance.now() - this.#createdAt))
+  }
+
+  #saveCommands() {
+    if (this.record.ended_at) return
+    this.note(this.commands.fields)
+    this.save()
+  }
+
   /** @param {Partial<RunRecord>} fields */
   #change(fields) {
     const { record } = this
     if (fields.state !== record.state) this.#append({ type: 'state', state: String(fields.state) })
-    const now = Date.now()
+    if (fields.phase) this.#append({ type: 'phase', phase: fields.phase })
+    const now = this.#now()
     Object.assign(record, fields, { active_at: now, elapsed_s: seconds(now - record.sent_at) })
     this.save()
     this.#notify()
@@ -287,7 +362,7 @@ export class Run {
   /** @param {LogEvent} event */
   #append(event) {
     try {
-      appendFileSync(this.#store.path(this.id, 'log'), `${toJson({ at: Date.now(), ...event })}\n`, { mode: 0o600 })
+      appendFileSync(this.#store.path(this.id, 'log'), `${toJson({ at: this.#now(), ...event })}\n`, { mode: 0o600 })
     } catch {
       // A full disk leaves a gap in the log; the session's own log is Harness's concern.
     }

@@ -18,6 +18,7 @@ import { Tracker } from './tracker.js'
  * @property {(message: Outgoing) => void} send
  * @property {(messageId: string) => void} withdraw Takes a message out of the queue.
  * @property {() => Promise<void>} stop Resolves when its turn, sub-agents and jobs have ended.
+ * @property {(ids: string[]) => Promise<unknown>} stopJobs
  */
 
 export class SessionRuns {
@@ -159,6 +160,16 @@ export class SessionRuns {
       this.review()
     }
     return runs
+  }
+
+  /**
+   * Stops background jobs and nothing else, and gives their labels.
+   * @param {string} [runId] Only that run's.
+   */
+  async stopJobs(runId) {
+    const jobs = this.#tracker.backgroundJobs(runId)
+    await this.worker.stopJobs(jobs.map(({ id }) => id))
+    return jobs.map(({ label }) => label)
   }
 
   /**

@@ -23,6 +23,12 @@ export const INTERRUPTED = {
   error: { code: 'interrupted', message: 'Harness stopped before the run ended; send the message again' },
 }
 
+/** @type {Outcome} */
+export const CANCELLED_IN_WINDOW = {
+  state: 'cancelled',
+  error: { code: 'cancelled_in_window', message: 'a person stopped it in the Harness window; ask before sending it again' },
+}
+
 /** How far back to look for the runs that a killed Harness has left unfinished. */
 const RECENT_RUNS = 500
 const DAY_MS = 24 * 3600 * 1000
@@ -81,7 +87,7 @@ export class RunStore {
     // The Harness may have finished the run on its way out.
     const last = this.#load(runId)
     if (isFinal(last)) return last
-    return { ...last, ...INTERRUPTED, parked: undefined, request: undefined, waiting_on: undefined }
+    return { ...last, ...INTERRUPTED, phase: undefined, parked: undefined, request: undefined, waiting_on: undefined }
   }
 
   /**

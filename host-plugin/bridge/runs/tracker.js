@@ -8,7 +8,10 @@
 
 /** @typedef {{ state: 'completed' | 'failed' | 'cancelled' | 'interrupted', error?: { code: string, message: string } }} Outcome */
 
-/** @typedef {{ kind: 'subagent' | 'job' | 'goal', label: string }} Work */
+/**
+ * `call` is the tool call that waits for a job in the foreground.
+ * @typedef {{ kind: 'subagent' | 'job' | 'goal', label: string, call?: string }} Work
+ */
 
 /**
  * @typedef {Outcome | { state: 'running' } | { state: 'queued', parked: boolean } |
@@ -26,7 +29,7 @@ export class Tracker {
   turn = new Set()
   /** Whether the agent has stopped, so that only a new message would start it. */
   idle = false
-  /** @type {Map<string, Work & { owners: Run[] }>} */
+  /** @type {Map<string, Work & { owners: Run[], startedFor: string[] }>} */
   work = new Map()
   /** The owners of each message in the session's inbox. @type {Map<string, Run[]>} */
   #inbox = new Map()
@@ -115,7 +118,22 @@ export class Tracker {
    * @param {string} [parentId] The sub-agent that started it, if the session's own agent did not.
    */
   workStarted(workId, work, parentId) {
-    if (!this.work.has(workId)) this.work.set(workId, { ...work, owners: this.owners(parentId) })
+    const owners = this.owners(parentId)
+    if (!this.work.has(workId)) this.work.set(workId, { ...work, owners, startedFor: owners.map(({ id }) => id) })
+  }
+
+  /** @param {string} callId */
+  callReturned(callId) {
+    for (const work of this.work.values()) if (work.call === callId) work.call = undefined
+  }
+
+  /**
+   * The jobs in the background that a run has started, even if it is over by now; with no id, all.
+   * @param {string} [runId]
+   */
+  backgroundJobs(runId) {
+    const jobs = [...this.work].filter(([, { kind, call }]) => kind === 'job' && !call)
+    return jobs.filter(([, job]) => !runId || job.startedFor.includes(runId)).map(([id, { label }]) => ({ id, label }))
   }
 
   /**

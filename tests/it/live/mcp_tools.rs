@@ -10,7 +10,7 @@ on_both_backends! {
         assert!(said.text.starts_with("pong\n\n") && said.text.ends_with(&format!("state: completed\n{place}")), "{}", said.text);
         assert!(said.text.len() < 400 && !said.is_error, "{} bytes", said.text.len());
         let (run, session) = (json!({"run_id": said.field("run_id")}), json!({"session_id": said.field("session_id")}));
-        assert!(mcp.call("dsh_wait", run.clone()).text.len() < 400);
+        assert!(mcp.call("dsh_wait", run.clone()).text.len() < 470);
 
         assert_eq!(mcp.ok("dsh_status", run.clone())["sender"], "Claude");
         assert_eq!(mcp.ok("dsh_cancel", run)["state"], "completed");

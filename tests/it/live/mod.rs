@@ -1,6 +1,8 @@
 mod acp;
 mod changes;
+mod check;
 mod engine;
+mod evidence;
 mod faults;
 mod frozen;
 mod git_guard;
@@ -9,6 +11,7 @@ mod mcp_tasks;
 mod mcp_tools;
 mod newer;
 mod options;
+mod replies;
 mod requests;
 mod runs;
 mod sessions;

@@ -20,7 +20,7 @@ on_both_backends! {
 
         stage.restart("TERM");
         let after = stage.run(&["--session", &chosen.session], &(script::write("denied.txt", "x") + &bash("touch denied.sh")));
-        assert_eq!(after["commands"], json!([{"command": "touch denied.sh", "exit": 1}]));
+        assert_eq!((pluck(&after["commands"], "command"), pluck(&after["commands"], "exit")), (json!(["touch denied.sh"]), json!([1])));
         assert_eq!([&after["title"], &after["permission"]], ["Review", "read-only"]);
         assert!(["model", "output_config", "tools"].iter().all(|field| last_request(stage)[field] == before[field]));
         assert_eq!(fs::read_dir(&stage.project).unwrap().count(), 0, "a read-only session stays read-only");

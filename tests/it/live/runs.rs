@@ -69,7 +69,7 @@ on_both_backends! {
 
         stage.open("child");
         let done = stage.wait(&with_child, 0);
-        assert_eq!(done["reply"], "echo: from the child");
+        assert_eq!(done["reply"], "delegated\n\necho: from the child");
         // Two requests in its first turn, the child's one, and one in the turn that the child woke.
         assert_eq!(done["usage"]["input_tokens"], 400);
     }
@@ -118,7 +118,8 @@ on_both_backends! {
 
         stage.open("late");
         let again = stage.run(&["--session", &tree.session], &(bash("sleep 0.3") + &subagent("@say works again")));
-        assert_eq!((&again["reply"], &stage.wait(&queued, 0)["reply"]), (&json!("echo: works again"), &json!("queued")));
+        assert!(again["reply"].as_str().unwrap().ends_with("echo: works again"), "{again}");
+        assert_eq!(stage.wait(&queued, 0)["reply"], "queued");
         assert!(!stage.project.join("late").exists() && !stage.model_saw("@say removed"));
 
         let bystander = stage.send_to(&tree, &(stage.hold("bystander") + "@say untouched"));

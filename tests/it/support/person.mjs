@@ -24,6 +24,15 @@ export function apply(ctx) {
       sessions.updateQueue({ sessionId, itemId, action: { kind, content: message && text(message) } }),
     stop: sessionId => sessions.cancel({ sessionId }),
     archive: sessionId => ctx.workspaceRegistry.archiveSession(sessionId),
+    // As a hook of the user's may.
+    block(sessionId) {
+      const refuse = ({ agent }, next) => (agent.id === sessionId ? { kind: 'reject' } : next())
+      ctx.on('agent/pre-step', refuse, { prepend: true })
+    },
+    moveClock(milliseconds) {
+      const { now } = Date
+      Date.now = () => now() + milliseconds
+    },
     blank: cwd => sessions.create({ cwd }),
     sidebar: () => ctx.workspaceRegistry.list().map(({ path, sessionIds }) => ({ path, sessionIds })),
     defaultModel: () => ctx.get('agentDefaultModel').currentSelection(),
