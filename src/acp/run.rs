@@ -89,6 +89,11 @@ impl LiveRun {
         self.note(&mut lock(&self.progress), event);
     }
 
+    /// Writes the record now, so that what it holds is known even if this process is killed.
+    pub fn save(&self) {
+        self.write(&mut lock(&self.progress));
+    }
+
     /// Moves from `queued` to `running`. False if the run has been stopped meanwhile.
     pub fn begin(&self) -> bool {
         let mut progress = lock(&self.progress);
@@ -143,6 +148,10 @@ impl LiveRun {
         progress.run.state = state;
         self.note(progress, &LogEvent::State { state });
         progress.run.elapsed_s = seconds(progress.run.sent_at, progress.active_at);
+        self.write(progress);
+    }
+
+    fn write(&self, progress: &mut Progress) {
         // A full disk must not cost the reply, which is then served from memory.
         progress.is_saved = record::save(&self.settings, &progress.run, progress.active_at).is_ok();
     }

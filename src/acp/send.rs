@@ -27,6 +27,9 @@ use crate::{sys, text, time};
 const MAX_UNFINISHED: usize = 256;
 const MAX_TITLE_BYTES: usize = 80;
 
+const ASK_FOR_REPORT: &str =
+    "You stopped without a closing message, and only that goes back to the sender. Give your report now.";
+
 /// What the thread of a run needs.
 struct Job {
     host: Arc<Host>,
@@ -130,25 +133,37 @@ impl Job {
             return Ok(ending);
         }
         open.prompt(&self.send.message, &self.run.events);
+        let mut has_asked = false;
         loop {
             match self.events.recv().expect("the run holds a sender") {
                 Event::Update(update) => journal.update(&update),
                 Event::Refused(call_id) => journal.refused(&call_id),
                 Event::Stop(ending) => return Ok(ending),
+                Event::Answer(Ok(answer)) if !has_asked && self.lacks_reply(&answer) => {
+                    has_asked = true;
+                    open.prompt(ASK_FOR_REPORT, &self.run.events);
+                }
                 Event::Answer(answer) => return self.ending_of(&answer?),
             }
         }
+    }
+
+    fn lacks_reply(&self, answer: &Value) -> bool {
+        answer["stopReason"] == "end_turn" && self.run.with(|run| run.reply.is_empty())
     }
 
     fn ending_of(&self, answer: &Value) -> Result<Ending> {
         match answer["stopReason"].as_str().unwrap_or("no reason") {
             "cancelled" => Ok(Ending::cancelled(None)),
             // A turn that a hook has blocked ends in the same way as one that went well.
-            "end_turn" if self.run.with(|run| run.reply.is_empty()) => {
-                Err(Error::failed("the turn ended with no reply; a hook of yours may have blocked it"))
+            _ if self.lacks_reply(answer) => {
+                Err(Error::new(Code::NoReply, "the turn ended with no reply; a hook of yours may have blocked it"))
             }
             "end_turn" => Ok(Ending { state: State::Completed, error: None }),
-            reason => Err(Error::failed(format!("Harness ended the turn early ({reason}); send a follow-up to go on"))),
+            reason => {
+                self.run.with(|run| run.reply_cut = reason == "max_tokens" && !run.reply.is_empty());
+                Err(Error::failed(format!("Harness ended the turn early ({reason}); send a follow-up to go on")))
+            }
         }
     }
 }

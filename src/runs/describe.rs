@@ -124,9 +124,8 @@ fn check(check: &Check) -> String {
 }
 
 fn command(ran: &ShellCommand) -> String {
-    let is_piped = ran.command.replace("||", "").contains('|');
     let status = match ran.exit {
-        Some(0) if is_piped => "exit 0 of the pipe's last program".into(),
+        Some(0) if ran.is_piped() => "exit 0 of the pipe's last program".into(),
         Some(exit) => format!("exit {exit}"),
         None => "no exit status".into(),
     };

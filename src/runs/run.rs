@@ -249,6 +249,13 @@ impl Display for RunId {
     }
 }
 
+impl ShellCommand {
+    /// A pipeline's exit code is that of its last program, so it may hide a failure.
+    pub fn is_piped(&self) -> bool {
+        self.command.replace("||", "").contains('|')
+    }
+}
+
 impl State {
     pub fn is_final(self) -> bool {
         matches!(self, Self::Completed | Self::Failed | Self::Cancelled | Self::Interrupted)

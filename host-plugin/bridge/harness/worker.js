@@ -19,7 +19,9 @@ export function workerOf(harness, agent) {
     isIdle: () => agent.status === 'idle',
     send({ id, runId, sender, text, content = [], steer }) {
       // Only a message of kind `user` gets a title, may use skills by name and may set goals.
-      const source = { kind: 'user', rpcId: id, baton: { sender, ...(id !== runId && { run: runId }) } }
+      // With `rpcId` it also counts as a person's word, which a stage's message must not: it may quote the task's output.
+      const origin = id === runId ? { rpcId: id, baton: { sender } } : { baton: { sender, run: runId } }
+      const source = { kind: 'user', ...origin }
       const message = { id, role: 'user', content: [{ type: 'text', text }, .../** @type {any[]} */ (content)], source }
       if (steer) agent.steer(message)
       else agent.followup(message)

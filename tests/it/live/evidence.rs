@@ -23,6 +23,10 @@ fn later_successes_hide_no_failure_and_a_pipe_hides_no_output() {
         stage.sh("rm a");
     }
 
+    let code = json!({"description": "test", "code": "await tools.bash({ command: 'echo within; exit 4', description: 'test' })"});
+    let nested = stage.run(&["--preset", "ptc"], &script::tool("run_code", code));
+    assert_eq!(nested["commands"], json!([{"command": "echo within; exit 4", "exit": 4, "tail": "within"}]));
+
     let slow = format!("{}; exit 7", shell_until(&stage.gate("slow")));
     let run = stage.send(&(background(&slow) + &bash("true").repeat(6)));
     stage.reaches(&run, "waiting");

@@ -143,3 +143,20 @@ fn the_worker_is_told_where_it_is_beside_its_message_and_only_while_it_works_for
     let is_childs = |request: &&Value| request["messages"].to_string().contains("Your parent agent id");
     assert!(!context(stage.requests().iter().find(is_childs).unwrap()).concat().contains("closing message"));
 }
+
+#[test]
+fn the_same_rules_hold_for_a_reply_and_commands_through_acp() {
+    let mut stage = Stage::with_engine();
+    stage.set("DSH_BATON_BACKEND", "acp");
+    let commands = bash("echo broken >&2; touch ../outside")
+        + &["echo 1", "echo 2", "echo 3", "echo 4", "echo 5"].map(bash).concat();
+    let done = stage
+        .run(&[], &format!("@say Let me look first.\n{commands}@think Hm.\n@on Give your report\n@say All is well."));
+    assert_eq!((&done["reply"], &done["commands_total"]), (&json!("All is well."), &json!(6)));
+    assert_eq!(pluck(&done["commands"], "exit"), json!([1, 0, 0, 0, 0]));
+    assert!(done["commands"][0]["tail"].as_str().unwrap().starts_with("broken\ntouch: "), "{done}");
+    assert_eq!([&done["commands"][3]["tail"], &done["commands"][4]["tail"]], [&Value::Null, &json!("5")]);
+    assert_eq!(pluck(&done["denied"], "sandbox"), json!([true]));
+    let cut = stage.wait(&stage.send("@say The first half\n@cut"), 1);
+    assert_eq!((&cut["reply"], &cut["reply_cut"]), (&json!("The first half"), &json!(true)));
+}
