@@ -12,6 +12,7 @@ mod run;
 mod send;
 mod session;
 mod socket;
+mod writers;
 
 use std::sync::Arc;
 use std::{process, thread};

@@ -1,7 +1,7 @@
 //! A session that was started through ACP. It is open in Harness only while a run of its own is under way.
 //!
 //! Harness resumes a session with the permission that it had, and ACP neither tells nor changes that. So each session's
-//! is kept in `sessions/`, and no other session is continued.
+//! is kept in `acp-sessions/`, and no other session is continued.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -18,8 +18,11 @@ use crate::error::{Code, Context, Error, Result};
 use crate::settings::{Permission, Settings};
 use crate::{files, ids, text, wire};
 
-#[derive(Clone, Deserialize, Serialize)]
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
 pub struct Session {
+    format: u32,
     pub id: String,
     pub cwd: PathBuf,
     pub permission: Permission,
@@ -38,7 +41,7 @@ impl Session {
         let made = agent.call("session/new", json!({"cwd": cwd, "mcpServers": []}))?;
         let id = made["sessionId"].as_str().ok_or_else(|| Error::failed("Harness gave the new session no id"))?;
         let open = OpenSession::configure(agent, id, &made, send)?;
-        let session = Self { id: id.into(), cwd, permission };
+        let session = Self { format: FORMAT, id: id.into(), cwd, permission };
         files::write_private(&path_of(&host.settings, id), json!(session).to_string().as_bytes())?;
         Ok((session, open))
     }
@@ -51,7 +54,10 @@ impl Session {
                 format!("no session {id} was started through ACP, which can continue no other; start a new one");
             return Err(Error::new(Code::UnknownSession, message));
         };
-        serde_json::from_slice(&bytes).cannot("read", &path)
+        match serde_json::from_slice(&bytes).cannot("read", &path)? {
+            session @ Self { format: FORMAT, .. } => Ok(session),
+            _ => Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", &path),
+        }
     }
 
     /// Waits until no run has the session, in this host or in that of another environment.
@@ -107,5 +113,5 @@ impl Drop for OpenSession {
 }
 
 fn path_of(settings: &Settings, id: &str) -> PathBuf {
-    settings.home.join("sessions").join(format!("{}.json", ids::digest([id])))
+    settings.home.join("acp-sessions").join(format!("{}.json", ids::digest([id])))
 }

@@ -81,6 +81,13 @@ fn the_command_line_works_by_itself_on_a_harness_that_cannot_run_the_plugin() {
     let tethered = Sent::from(&stage.json(&["runs"])["runs"][0]);
     assert_eq!(stage.wait(&tethered, 4)["error"]["code"], "sender_left");
 
+    let beside = stage.send(&(stage.hold("beside") + "meanwhile"));
+    until("the model has the message", || stage.model_saw("meanwhile"));
+    let writer = stage.run(&[], &bash("touch shared"));
+    stage.open("beside");
+    assert_eq!(writer["changes"]["shared_with"], json!([beside.id]));
+    assert_eq!(stage.wait(&beside, 0)["changes"]["shared_with"], json!([writer["run_id"]]));
+
     let aside = stage.run(&["--worktree"], &bash("cat a.txt new.txt > both.txt"));
     assert!(!stage.project.join("both.txt").exists());
     stage.json(&["merge", &Sent::from(&aside).id]);
