@@ -58,15 +58,12 @@ export function check({ options, harness, home }) {
     return {
       briefing: () => [`When you finish, this check is run for you, and must exit 0: ${command}`],
       stage: ({ state }) => (state === 'completed' ? own.afterWork() : undefined),
-      ended: () => own.forgetIfOutdated(),
     }
   }
 }
 
 class Check {
   #failures = 0
-  /** The worker's latest response when the check last ran. @type {string | undefined} */
-  #responseId
   #given
 
   /** @param {{ harness: Harness, agent: Agent, run: Run, command: string, attempts: number }} given */
@@ -102,12 +99,6 @@ class Check {
     return this.#judge(result, false)
   }
 
-  /** A pass says nothing about work that came after it. */
-  forgetIfOutdated() {
-    const { run } = this.#given
-    if (run.record.check?.passed && this.#responseId !== run.reply.latestId) this.#record({ attempts: this.#failures })
-  }
-
   /** @returns {Promise<Result>} */
   async #execute() {
     const { harness, agent, run, command } = this.#given
@@ -130,7 +121,6 @@ class Check {
    */
   #judge({ exit, output, fault, started }, isKnown) {
     const { agent, run, command, attempts } = this.#given
-    this.#responseId = run.reply.latestId
     if (!fault) {
       this.#record({ passed: true, exit, attempts: this.#failures + 1 })
       return undefined

@@ -263,6 +263,9 @@ export class Run {
   responded(response) {
     this.reply.responded(response)
     this.note({ reply: this.reply.text || undefined })
+    // A pass says nothing about work that comes after it.
+    const { check } = this.record
+    if (check?.passed) this.note({ check: { command: check.command, attempts: check.attempts } })
   }
 
   /** @param {LogEvent} event */

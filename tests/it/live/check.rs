@@ -117,12 +117,15 @@ fn a_check_runs_three_times_at_most_once_for_a_shared_turn_and_only_after_all_th
         .call("dsh_task", json!({"task": "@say Sorry.", "session_id": stubborn.session, "check_attempts": 1}));
     assert!(said.is_error && said.text.starts_with("Sorry.\n") && said.text.contains("got 5"), "{}", said.text);
 
-    let steered = stage.send_with(&["--check", "echo ran >> count"], &stage.hold("steered"));
+    let steered = stage.send_with(&["--check", "echo ran >> count; test -e mended"], &stage.hold("steered"));
     until("the model is at work", || stage.model_saw("steered.gate"));
-    let steer = stage.send_with(&["--session", &steered.session, "--mode", "steer"], "@say both");
+    let steer = stage.send_with(
+        &["--session", &steered.session, "--mode", "steer"],
+        &format!("@say both\n@on The check\n{}", bash("touch mended")),
+    );
     stage.open("steered");
     assert_eq!([&steered, &steer].map(|run| stage.wait(run, 0)["check"]["passed"].clone()), [true, true]);
-    assert_eq!(stage.read("count"), "ran\n");
+    assert_eq!(stage.read("count"), "ran\nran\n");
 
     let child = subagent(&(stage.hold("child") + &bash("echo 4 > sum.txt")));
     let delegating = stage.send_with(&["--check", TEST], &child);
@@ -131,5 +134,37 @@ fn a_check_runs_three_times_at_most_once_for_a_shared_turn_and_only_after_all_th
     assert_eq!(stage.wait(&delegating, 0)["check"]["attempts"], 1);
 
     let broken_model = stage.wait(&stage.send_with(&["--check", "echo ran >> count"], "@fail 401"), 1);
-    assert_eq!((&broken_model["error"]["code"], &*stage.read("count")), (&json!("AUTH"), "ran\n"));
+    assert_eq!((&broken_model["error"]["code"], &*stage.read("count")), (&json!("AUTH"), "ran\nran\n"));
+}
+
+#[test]
+fn a_check_that_fails_with_no_turn_of_its_own_open_leaves_a_session_that_still_works() {
+    let mut stage = Stage::with_engine();
+    let serving = background("sleep 600") + "@say Serving.\n@on The check\n@say Tried.";
+    let alone = stage.send_with(&["--check", "false", "--check-attempts", "2"], &serving);
+    let idle = stage.send_with(&["--check", "echo between turns; false", "--check-attempts", "1"], &serving);
+    for run in [&alone, &idle] {
+        stage.reaches(run, "waiting");
+        stage.json(&["cancel", "--jobs", &run.id]);
+    }
+    assert_eq!([&alone, &idle].map(|run| stage.wait(run, 1)["reply"].clone()), ["Tried.", "Serving."]);
+
+    // This one fails between another run's tool call and its result.
+    let beside = stage.send_with(
+        &["--session", &idle.session, "--check", "echo in a step; false", "--check-attempts", "1"],
+        &serving,
+    );
+    stage.reaches(&beside, "waiting");
+    let command = format!("touch began; {}", shell_until(&stage.gate("command")));
+    let other = stage.send_with(&["--session", &idle.session, "--check", ""], &bash(&command));
+    until("the other run is at work", || stage.project.join("began").exists());
+    stage.json(&["cancel", "--jobs", &beside.id]);
+    stage.wait(&beside, 1);
+    stage.open("command");
+    stage.wait(&other, 0);
+
+    stage.restart("TERM");
+    assert_eq!(stage.run(&["--session", &idle.session], "@say fine")["reply"], "fine");
+    let chat = prompts(&stage, &idle).concat();
+    assert!(chat.contains("between turns") && chat.contains("in a step"), "{chat}");
 }
