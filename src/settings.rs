@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
-use crate::sys::install::VARIABLES_IGNORE_CASE;
+use crate::sys::{self, install::VARIABLES_IGNORE_CASE};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -36,6 +36,8 @@ pub struct Settings {
     pub account: Option<bool>,
     pub patches: Vec<PathBuf>,
     pub variables: Variables,
+    pub umask: Option<u32>,
+    pub nice: Option<i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -104,6 +106,8 @@ impl Settings {
                 .filter(|patch| patch != Path::new(""))
                 .map(|patch| resolve(&patch))
                 .collect::<Result<_>>()?,
+            umask: sys::umask(),
+            nice: sys::nice(),
             user_home,
             variables,
         })

@@ -5,6 +5,7 @@ import { rmSync } from 'node:fs'
 import { exitApp } from './harness/app.js'
 import { loadLockAddonDirectly } from './harness/packaging.js'
 import { whyUnfit } from './harness/services.js'
+import { markBusy, markIdle } from './socket/idle-engines.js'
 import { after } from './timer.js'
 import { reportUnfit } from './unfit.js'
 
@@ -20,11 +21,16 @@ import { reportUnfit } from './unfit.js'
 
 /** The least time before a first exit, so that the caller that started the engine gets to use it. */
 const FIRST_IDLE_MS = 10_000
+/** An engine that only pauses between two requests does not count as idle. */
+const MARK_IDLE_MS = 500
 const EXIT_GRACE_MS = 6000
 
 export class Engine {
   /** @type {NodeJS.Timeout | undefined} */
   #timer
+  /** @type {NodeJS.Timeout | undefined} */
+  #markTimer
+  #isMarked = false
   #used = false
   #harness
   #close
@@ -67,16 +73,32 @@ export class Engine {
   /**
    * The idle time counts from the moment that the engine stops being busy.
    * @param {boolean} busy
+   * @param {boolean} [hasParkedWork] It would be lost, so the engine is not sent away early to make room.
    */
-  setBusy(busy) {
+  setBusy(busy, hasParkedWork) {
     this.#used ||= busy
     if (busy) {
       clearTimeout(this.#timer)
       this.#timer = undefined
+      this.#unmark()
       return
     }
+    if (this.#used && !hasParkedWork) this.#markTimer ??= after(MARK_IDLE_MS, () => this.#mark()).unref()
     const idleMs = Math.max(this.launch.idle_s * 1000, this.#used ? 0 : FIRST_IDLE_MS)
     this.#timer ??= after(idleMs, () => this.exit()).unref()
+  }
+
+  #mark() {
+    this.#isMarked = true
+    // Whatever goes wrong, the others still leave when their own time is up.
+    markIdle(this.launch.folder).catch(() => {})
+  }
+
+  #unmark() {
+    clearTimeout(this.#markTimer)
+    if (this.#isMarked) markBusy(this.launch.folder)
+    this.#markTimer = undefined
+    this.#isMarked = false
   }
 
   /**

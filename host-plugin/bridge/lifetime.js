@@ -67,7 +67,7 @@ export class Lifetime {
     if (this.closed) return
     const { active, engine } = this.#given
     active.tidy()
-    engine?.setBusy(this.#busy)
+    engine?.setBusy(this.#busy, active.unfinished.length > 0)
     if (!this.#plugins && !this.#calls && !active.unfinished.length) this.close()
   }
 

@@ -34,7 +34,7 @@ fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Resul
         message: message(args)?,
     };
     let attended = args.has("attended") || has_terminal();
-    let sender = Sender { name: sender(settings).into(), attended, cancel_on_exit, ceiling: None };
+    let sender = Sender { name: sender(settings).into(), attended, cancel_on_exit, ceiling: None, in_project: true };
     let sent = ops::send(settings, task, &sender)?;
     if sent.repeated {
         output::note(&format!("this key was used for {}, so nothing new was sent", sent.run.run_id));

@@ -15,7 +15,7 @@ use crate::error::{Code, Error, Result};
 use crate::interrupt::Interrupt;
 use crate::runs::RunId;
 use crate::settings::{Settings, VERSION};
-use crate::wire::{Method, Stop};
+use crate::wire::{ENCLOSED, Method, Stop};
 use crate::{files, ids, sys};
 
 pub enum Frame<T> {
@@ -132,9 +132,16 @@ impl Connection {
         needs_ticket: bool,
     ) -> Result<()> {
         params.retain(|_, value| !value.is_null());
+        let enclosed = params.remove(ENCLOSED).filter(|_| self.card.takes(method, ENCLOSED));
         self.card.check(method, params.keys())?;
         let mut line = json!({"id": 1, "method": method, "params": params});
         if needs_ticket {
+            // With the salt, the digest in the ticket cannot confirm a guess at a value.
+            let enclosure =
+                enclosed.map(|value| json!({"salt": ids::random(25), "params": {ENCLOSED: value}}).to_string());
+            if let Some(text) = &enclosure {
+                line["enclosure_sha256"] = ids::sha256(text.as_bytes()).into();
+            }
             let name = ids::random(20);
             let path = settings.home.join("tickets").join(&name);
             files::write_private(&path, line.to_string().as_bytes()).map_err(|error| {
@@ -143,7 +150,7 @@ impl Connection {
                 ))
             })?;
             self.ticket = Some(path);
-            line["params"] = json!({"ticket": name});
+            line = json!({"id": 1, "method": method, "params": {"ticket": name, "enclosure": enclosure}});
         }
         if let Some(secret) = &self.card.secret {
             line["secret"] = secret.as_str().into();

@@ -10,15 +10,15 @@ use std::process::Command;
 use serde_json::json;
 
 use super::boot::{Boot, boot, tree_name};
+use super::bundles::Bundles;
 use super::fit::Fit;
-use super::{Card, Connection, Kind, cards, dsh, environment, fallback, profile, running};
+use super::{Card, Connection, Kind, cards, dsh, engine_variables, environment, fallback, profile, running};
 use crate::error::{Context, Error, Result};
 use crate::settings::{Backend, Settings, VERSION};
 use crate::{embedded, files, ids, sys};
 
-const PROFILE: &str = "baton";
-const PROFILE_MANIFEST: &str =
-    r#"{"private":true,"dsh":{"profile":{"bundles":["@deepseek-ai/dsh-base","@deepseek-ai/dsh-web-app"]}}}"#;
+/// An engine serves many senders, so what it creates itself follows none of them.
+const UMASK: u32 = 0o022;
 /// A registry that is not marked as initialized reads every stored session at boot.
 const EMPTY_REGISTRY: &str = r#"{"unit":{"name":"workspace","version":2},"tables":{"workspaces":{}},
 "global":{"initialized":true,"workspaceIds":[],"archivedSessionIds":[],"pinnedSessionIds":[]}}"#;
@@ -69,6 +69,7 @@ pub(super) fn folder_of(settings: &Settings, id: &str) -> PathBuf {
 struct Recipe {
     dsh: PathBuf,
     variables: BTreeMap<OsString, OsString>,
+    bundles: Bundles,
     window_patch: Option<PathBuf>,
     bars_upload: bool,
     /// A digest of all that, so that no secret in the environment reaches the disk.
@@ -78,38 +79,29 @@ struct Recipe {
 impl Recipe {
     fn new(settings: &Settings) -> Result<Self> {
         let dsh = dsh::find(settings)?;
-        let variables = environment::for_engine(settings);
+        let bundles = Bundles::of_window(settings);
         let window_patch = profile::window_patch(settings);
         let bars_upload = profile::opted_out_elsewhere(settings);
+        let mut patches = read_patches(settings, window_patch.as_deref())?;
+        let variables = engine_variables::shared(settings, &patches);
+
         let installed = dsh.metadata().and_then(|found| found.modified()).ok();
-        let mut parts = vec![
-            format!("{VERSION} {} {dsh:?} {installed:?} {bars_upload} {:?}", embedded::DIGEST, settings.idle)
-                .into_bytes(),
-        ];
-        parts.extend(
-            variables.iter().flat_map(|(name, value)| [name, value]).map(|part| part.as_encoded_bytes().into()),
-        );
-        for patch in &settings.patches {
-            let missing = || {
-                Error::usage(format!("DSH_BATON_PATCHES names {}, which does not exist; correct it", patch.display()))
-            };
-            parts.extend([
-                patch.as_os_str().as_encoded_bytes().into(),
-                files::read_if_present(patch)?.ok_or_else(missing)?,
-            ]);
-        }
-        // Harness reads these at boot alone.
-        let in_home = ["cordis.patch.yml", ".env"].map(|name| settings.dsh_home.join(name));
-        for file in in_home.iter().chain(&window_patch) {
-            parts.push(files::read_if_present(file)?.unwrap_or_default());
-        }
-        Ok(Self { dsh, variables, window_patch, bars_upload, key: ids::digest(parts) })
+        let made_of = (VERSION, embedded::DIGEST, &dsh, installed, &bundles, &variables, &settings.patches);
+        patches.push(format!("{made_of:?} {bars_upload} {:?}", settings.idle).into_bytes());
+        Ok(Self { dsh, variables, bundles, window_patch, bars_upload, key: ids::digest(patches) })
+    }
+
+    /// The key on the card of an engine that runs at this nice level.
+    fn key_at(&self, nice: i32) -> String {
+        if nice == 0 { self.key.clone() } else { format!("{}{nice:+}", self.key) }
     }
 
     fn running(&self, settings: &Settings) -> Result<Option<Card>> {
+        // A process can lower its commands' priority, but not raise it.
+        let serves = |key: &String| (-20..=settings.nice.unwrap_or(0)).any(|nice| *key == self.key_at(nice));
         let is_ours = |card: &Card| match card.fallback {
             Some(_) => card.key == Some(self.fallback_key(settings)),
-            None => card.key.as_ref() == Some(&self.key) && settings.backend != Some(Backend::Acp),
+            None => card.key.as_ref().is_some_and(serves) && settings.backend != Some(Backend::Acp),
         };
         for card in cards(settings)?.into_iter().filter(is_ours) {
             if Connection::open(settings, &card)?.is_some() {
@@ -122,7 +114,11 @@ impl Recipe {
     /// The ACP host gives its own environment to every task, so it serves only senders who have just that one.
     fn fallback_key(&self, settings: &Settings) -> String {
         let is_forced = settings.backend == Some(Backend::Acp);
-        ids::digest([format!("{} {is_forced} {:?}", self.key, environment::for_engine(settings))])
+        ids::digest([format!(
+            "{} {is_forced} {:?}",
+            self.key,
+            (environment::whole(settings), settings.umask, settings.nice)
+        )])
     }
 
     fn known_fit(&self, settings: &Settings) -> Option<Fit> {
@@ -188,7 +184,7 @@ impl Recipe {
         };
         let launch = serde_json::to_string(&launch).cannot("use", &settings.home)?;
         let mut command = Command::new(&settings.binary);
-        command.args([fallback::COMMAND, &launch]).env_clear().envs(environment::for_engine(settings));
+        command.args([fallback::COMMAND, &launch]).env_clear().envs(environment::whole(settings));
         // It keeps idle any row for our plugin that the window's patch has.
         command.env("DSH_BATON_ENGINE", "{}");
         Ok(command)
@@ -196,27 +192,40 @@ impl Recipe {
 
     fn engine_command(&self, settings: &Settings, id: &str, patches: &Path, trims: bool) -> Result<Command> {
         let folder = folder_of(settings, id);
-        let manifest = settings.dsh_home.join("profiles").join(PROFILE).join("package.json");
-        if !manifest.exists() {
-            files::write_private(&manifest, PROFILE_MANIFEST.as_bytes())?;
-        }
+        let profile = self.bundles.profile(settings)?;
         files::write_private(&folder.join("workspace.json"), EMPTY_REGISTRY.as_bytes())?;
 
         let early = [trims.then_some("trim.yml"), self.bars_upload.then_some("no-upload.yml")];
         let early: Vec<_> = early.into_iter().flatten().map(|name| patches.join(name)).collect();
         let mut command = Command::new(&self.dsh);
-        command.args(self.arguments(settings, PROFILE, &early, &patches.join("engine.yml")));
-        command.env_clear().envs(&self.variables);
-        let mut private_variables = Vec::new();
-        if settings.variables.get("NODE_COMPILE_CACHE").is_none() {
-            command.env("NODE_COMPILE_CACHE", settings.home.join("engines").join("cache"));
-            private_variables.push("NODE_COMPILE_CACHE");
-        }
-        let launch = json!({"id": id, "key": self.key, "folder": folder.to_string_lossy(),
+        command.args(self.arguments(settings, &profile, &early, &patches.join("engine.yml")));
+        let mut for_boot = engine_variables::for_boot(settings);
+        for_boot.retain(|name, _| !self.variables.contains_key(name));
+        command.env_clear().envs(&self.variables).envs(&for_boot);
+        command.env("PATH", engine_variables::search_path(settings, &folder.join("bin"))?);
+        sys::set_umask(&mut command, UMASK);
+        // Python's launcher sets `LC_CTYPE` where there is no locale, and that would overrule each sender's.
+        let private_variables: Vec<_> = for_boot.keys().filter_map(|name| name.to_str()).chain(["LC_CTYPE"]).collect();
+        let launch = json!({"id": id, "key": self.key_at(settings.nice.unwrap_or(0)), "folder": folder.to_string_lossy(),
             "idle_s": settings.idle.as_secs_f64(), "private_variables": private_variables});
         command.env("DSH_BATON_ENGINE", launch.to_string());
         Ok(command)
     }
+}
+
+/// The texts of the user's patches, and of all else that Harness reads at boot alone.
+fn read_patches(settings: &Settings, window_patch: Option<&Path>) -> Result<Vec<Vec<u8>>> {
+    let mut texts = Vec::new();
+    for patch in &settings.patches {
+        let missing =
+            || Error::usage(format!("DSH_BATON_PATCHES names {}, which does not exist; correct it", patch.display()));
+        texts.push(files::read_if_present(patch)?.ok_or_else(missing)?);
+    }
+    let in_home = ["cordis.patch.yml", ".env"].map(|name| settings.dsh_home.join(name));
+    for file in in_home.iter().map(PathBuf::as_path).chain(window_patch) {
+        texts.push(files::read_if_present(file)?.unwrap_or_default());
+    }
+    Ok(texts)
 }
 
 /// Gives the folder that holds the plugin and the patches. Those of other versions go once no engine is left that could

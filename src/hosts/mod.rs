@@ -1,12 +1,14 @@
 //! Reaching a Harness: cards, connections, tickets and engines. Nothing here knows what a request means.
 
 pub mod boot;
+mod bundles;
 mod card;
 mod connection;
 mod dial;
 pub mod dsh;
 pub mod engine;
-mod environment;
+mod engine_variables;
+pub mod environment;
 pub mod fallback;
 mod fit;
 mod frozen;

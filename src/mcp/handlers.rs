@@ -152,7 +152,13 @@ fn send_message(call: &Call, message: &str, default: impl FnOnce() -> Result<Opt
         options: arguments.all()?,
     };
     let ceiling = Some(call.settings.max_permission);
-    let sender = Sender { name: call.client.sender().into(), attended: true, cancel_on_exit: false, ceiling };
+    let sender = Sender {
+        name: call.client.sender().into(),
+        attended: true,
+        cancel_on_exit: false,
+        ceiling,
+        in_project: call.client.starts_in_project(),
+    };
     ops::send(call.settings, task, &sender)
 }
 

@@ -32,6 +32,8 @@ pub struct Sender {
     /// Whether the run is to be cancelled if this process ends first.
     pub cancel_on_exit: bool,
     pub ceiling: Option<Permission>,
+    /// Whether it is a shell, or a client that starts where its user works, and so has the environment that they use.
+    pub in_project: bool,
 }
 
 pub struct Sent {
@@ -134,6 +136,7 @@ fn ask_to_start(settings: &Settings, run_id: RunId, task: Task, sender: &Sender)
         jobs_s: settings.jobs.as_secs_f64(),
         account: settings.account,
         binary: settings.binary.to_str().map(String::from),
+        environment: Some(hosts::environment::for_task(settings, sender.in_project)),
     };
     match params.target {
         Target::Session(_) => hosts::ask_holder(settings, &params),

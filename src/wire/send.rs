@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mode, Options, method};
+use super::{Environment, Mode, Options, method};
 use crate::empty::is_empty;
 use crate::error::{Error, Result};
 use crate::runs::{Run, RunId};
@@ -33,6 +33,7 @@ pub struct Send {
     pub account: Option<bool>,
     /// This program, which the plugin runs for all that needs git.
     pub binary: Option<String>,
+    pub environment: Option<Environment>,
 }
 method!(Send, "send", ticket: true, Run);
 

@@ -5,6 +5,7 @@ import { briefing } from './briefing.js'
 import { cancelOnLeave } from './cancel-on-leave.js'
 import { check } from './check.js'
 import { deadline } from './deadline.js'
+import { environment } from './environment.js'
 import { switchModel } from './model.js'
 import { noticeMove } from './moved.js'
 import { askForReport } from './report.js'
@@ -19,6 +20,7 @@ import { firstTitle } from './title.js'
 export const FEATURES = [
   firstTitle,
   switchModel,
+  environment,
   deadline,
   cancelOnLeave,
   briefing,

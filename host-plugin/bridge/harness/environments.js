@@ -4,15 +4,14 @@
  * send is held in memory alone, for as long as the session is loaded.
  */
 
+/** @import { Environment } from '../runs/options.js' */
 /** @import { Spawn } from './subprocess.js' */
 /** @import { Agent, Harness, Session } from './types.js' */
 import { getPriority } from 'node:os'
 import { isDeepStrictEqual } from 'node:util'
 import { isDelegated, isTaskFolder, parentOf, topOf } from './delegated.js'
-import { surround } from './shim.js'
+import { isLostInShim, surround } from './shim.js'
 import { intercept } from './subprocess.js'
-
-/** @typedef {{ variables: Record<string, string>, umask?: number, nice?: number }} Environment */
 
 /** @typedef {Record<string, string | undefined>} Variables */
 
@@ -39,12 +38,11 @@ const shells = new WeakMap()
  * its environment, so one that has another is ended; Harness tells the worker, and starts a new one.
  * @param {Agent} agent
  * @param {Environment | undefined} environment
- * @returns {Promise<unknown>}
  */
-export function useEnvironment({ session }, environment) {
+export async function useEnvironment({ session }, environment) {
   const stale = isDeepStrictEqual(environments.get(session), environment) ? [] : [...(shells.get(session) ?? [])]
   environments.set(session, environment)
-  return Promise.all(stale.map(shell => shell.terminate()))
+  await Promise.all(stale.map(shell => shell.terminate()))
 }
 
 /**
@@ -74,7 +72,9 @@ export function applyEnvironments(harness, home, adjustments) {
     for (const adjust of adjustments) Object.assign(wanted, adjust({ ...wanted }, command))
     // What the tool sets wins, such as `TERM=dumb`, as it does over Harness's own.
     const fixed = visible(spawn.env ?? {})
-    const changes = Object.entries(wanted).filter(([name, value]) => value !== own[name] && !(name in fixed))
+    /** @type {(entry: [string, string | undefined]) => boolean} */
+    const isNeeded = ([name, value]) => !(name in fixed) && (value !== own[name] || isLostInShim(name))
+    const changes = Object.entries(wanted).filter(isNeeded)
     const nicer = nice === undefined ? 0 : nice - getPriority()
     return surround(spawn, { variables: Object.fromEntries(changes), umask, nicer })
   }

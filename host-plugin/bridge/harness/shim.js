@@ -43,6 +43,12 @@ export function surround(spawn, surroundings, platform = process.platform) {
 }
 
 /**
+ * Whether a variable has to be carried even if Harness has it too: some `sh` drop each name that they cannot set.
+ * @param {string} name
+ */
+export const isLostInShim = name => process.platform !== 'win32' && !/^[A-Za-z_]\w*$/.test(name)
+
+/**
  * Each launcher ends its own arguments with `--`. Anything that is neither that nor a shell might be a launcher too.
  * @param {string[]} argv
  */

@@ -3,6 +3,14 @@
 /** @import { ParamsOf } from '../socket/params.js' */
 
 /**
+ * @typedef {object} Environment What a run's commands have of their sender's.
+ * @property {Record<string, string>} variables
+ * @property {number} [umask]
+ * @property {number} [nice]
+ * @property {boolean} [engine_only] A window keeps its own instead.
+ */
+
+/**
  * @typedef {object} SendOptions
  * @property {string} message
  * @property {string} [session_id]
@@ -25,6 +33,7 @@
  * @property {number} [jobs_s]
  * @property {boolean} [account]
  * @property {string} [binary]
+ * @property {Environment} [environment] Held in memory alone.
  * @property {boolean} [if_held] Refuse unless this Harness already has the session.
  */
 
@@ -51,5 +60,6 @@ export const SEND_OPTIONS = {
   jobs_s: 'number',
   account: 'boolean',
   binary: 'string',
+  environment: 'object',
   if_held: 'boolean',
 }

@@ -3,7 +3,7 @@
  * the socket but cannot write there, so it can neither start work nor approve its own.
  */
 
-import { randomUUID } from 'node:crypto'
+import { createHash, randomUUID } from 'node:crypto'
 import { statSync, unlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
@@ -14,21 +14,26 @@ import { toJson } from '../text.js'
 const MAX_TICKET_BYTES = 32 * 1024 * 1024
 
 /**
- * Takes the parameters out of the ticket that `params` names, which cannot be used again.
+ * Takes the parameters out of the ticket that `params` names, which cannot be used again. Those that must not reach the
+ * disk come beside it, in an enclosure. A task can read a ticket and get to the socket first, so the ticket has the
+ * enclosure's digest.
  * @param {string} home
  * @param {string} method
- * @param {{ ticket?: unknown }} params
+ * @param {{ ticket?: unknown, enclosure?: unknown }} params
  * @returns {unknown}
  */
-export function redeem(home, method, { ticket }) {
+export function redeem(home, method, { ticket, enclosure }) {
   const folder = join(home, 'tickets')
   if (typeof ticket === 'string' && /^\w[\w.-]{0,127}$/.test(ticket)) {
     const path = join(folder, ticket)
     const found = statSync(path, { throwIfNoEntry: false })
     const request = found?.isFile() && found.size <= MAX_TICKET_BYTES ? readJson(path) : undefined
-    if (request?.method === method) {
+    const text = typeof enclosure === 'string' ? enclosure : undefined
+    const digest = text && createHash('sha256').update(text).digest('hex')
+    if (request?.method === method && request.enclosure_sha256 === digest) {
+      // This throws if the sender has given up and taken the ticket back.
       unlinkSync(path)
-      return request.params ?? {}
+      return { ...request.params, ...(text && JSON.parse(text).params) }
     }
   }
   throw new Refusal(

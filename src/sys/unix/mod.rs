@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 mod files;
+mod inherited;
 mod listener;
 mod modes;
 mod paths;
@@ -10,6 +11,7 @@ mod terminal;
 mod tree;
 
 pub use files::*;
+pub use inherited::*;
 pub use listener::*;
 pub use modes::*;
 pub use paths::*;

@@ -2,6 +2,7 @@
 
 mod calls;
 mod files;
+mod inherited;
 mod listener;
 mod modes;
 mod paths;
@@ -11,6 +12,7 @@ mod tree;
 
 pub(super) use calls::{checked, code_of, wide};
 pub use files::*;
+pub use inherited::*;
 pub use listener::*;
 pub use modes::*;
 pub use paths::*;

@@ -11,30 +11,6 @@ fn is_alive(pid: &Value) -> bool {
 }
 
 #[test]
-fn each_caller_has_its_own_environment_and_no_secret_reaches_the_disk() {
-    let mut stage = Stage::with_engine();
-    stage.env.remove("NODE_COMPILE_CACHE");
-    stage.set("DEEPSEEK_API_KEY", "sk-very-secret");
-    let show = bash("echo \"$FLAVOUR|$NODE_COMPILE_CACHE|$CLAUDE_CODE_MESSAGING_SOCKET|$DSH_BATON_ENGINE|$TMUX_PANE\"")
-        + "@result";
-    let run = |flavour: &str, pane: &str, options: &[&str]| {
-        let mut command = stage.baton(&[&["run", "--json", &show], options].concat());
-        command
-            .envs([("FLAVOUR", flavour), ("TMUX_PANE", pane), ("CLAUDE_CODE_MESSAGING_SOCKET", pane)])
-            .finish()
-            .exits(0)
-            .json()
-    };
-    let first = run("mint", "%1", &[]);
-    assert_eq!(first["reply"], "mint||||\n");
-    // Straight after the first run, while its engine may still be letting go of the session.
-    assert_eq!(run("lime", "%1", &["--session", &Sent::from(&first).session])["reply"], "lime||||\n");
-    assert_eq!(run("mint", "%2", &[])["reply"], "mint||||\n");
-    assert_eq!(stage.cards().len(), 2);
-    stage.command("grep").args(["-rlF", "sk-very-secret"]).arg(&stage.home).finish().exits(1);
-}
-
-#[test]
 fn callers_that_race_share_one_engine_which_holds_nothing_of_theirs_and_leaves_when_idle() {
     let mut stage = Stage::with_engine();
     stage.set("DSH_BATON_IDLE_S", "2");

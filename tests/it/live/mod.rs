@@ -2,6 +2,7 @@ mod acp;
 mod changes;
 mod check;
 mod engine;
+mod environment;
 mod evidence;
 mod faults;
 mod frozen;
