@@ -105,7 +105,8 @@ class Check {
     const limits = run.msLeft === Infinity ? [AbortSignal.timeout(LIMIT_MINUTES * 60_000)] : []
     const signal = AbortSignal.any([run.signal, ...limits])
     try {
-      const { exit, output } = await runInSession(harness, agent, { command, cwd: run.record.cwd, signal })
+      const request = { runId: run.id, command, cwd: run.record.cwd, signal }
+      const { exit, output } = await runInSession(harness, agent, request)
       if (limits[0]?.aborted) return { output, started: true, fault: `was stopped after ${LIMIT_MINUTES} minutes` }
       const fault = exit === undefined ? 'was killed' : `failed with exit code ${exit}`
       return { exit, output, started: true, fault: exit === 0 ? undefined : fault }

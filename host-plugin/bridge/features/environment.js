@@ -5,7 +5,7 @@
 import { homedir } from 'node:os'
 import { delimiter } from 'node:path'
 import { Refusal } from '../errors.js'
-import { useEnvironment } from '../harness/environments.js'
+import { keepEnvironment, useEnvironment } from '../harness/environments.js'
 import { asOnDisk, contains } from '../home.js'
 
 /** @type {Feature} */
@@ -15,6 +15,7 @@ export function environment({ options, isEngine, warn }) {
   const wanted = given?.engine_only && !isEngine ? undefined : given
   return (run, agent) => {
     let inUse = Promise.resolve()
+    const forget = keepEnvironment(run.id, wanted)
     return {
       // Any earlier, the run ahead of it in the queue would change its environment halfway.
       started() {
@@ -22,6 +23,7 @@ export function environment({ options, isEngine, warn }) {
         inUse = useEnvironment(agent, wanted).catch(warn)
       },
       beforeFirstTool: () => inUse,
+      ended: forget,
     }
   }
 }

@@ -30,6 +30,9 @@ const NOT_FOR_TASKS = { ELECTRON_RUN_AS_NODE: undefined }
 /** @type {WeakMap<Session, Environment | undefined>} */
 const environments = new WeakMap()
 
+/** By the id of an unfinished run. @type {Map<string, Environment | undefined>} */
+const ofRuns = new Map()
+
 /** The persistent shells of each session. @type {WeakMap<Session, Set<{ terminate(): Promise<void> }>>} */
 const shells = new WeakMap()
 
@@ -43,6 +46,17 @@ export async function useEnvironment({ session }, environment) {
   const stale = isDeepStrictEqual(environments.get(session), environment) ? [] : [...(shells.get(session) ?? [])]
   environments.set(session, environment)
   await Promise.all(stale.map(shell => shell.terminate()))
+}
+
+/**
+ * Until the result is called, a command that names this run in `DSH_BATON_RUN` has `environment`. A run's check may
+ * come after a later run has given the session another.
+ * @param {string} runId
+ * @param {Environment | undefined} environment
+ */
+export function keepEnvironment(runId, environment) {
+  ofRuns.set(runId, environment)
+  return () => void ofRuns.delete(runId)
 }
 
 /**
@@ -64,7 +78,9 @@ export function applyEnvironments(harness, home, adjustments) {
    * @param {Session} session
    */
   function prepare(spawn, session) {
-    const { variables: sent, umask, nice } = environmentOf(harness, session) ?? {}
+    const runId = spawn.env?.DSH_BATON_RUN ?? ''
+    const environment = ofRuns.has(runId) ? ofRuns.get(runId) : environmentOf(harness, session)
+    const { variables: sent, umask, nice } = environment ?? {}
     const command = { session: topOf(harness, session), mode: harness.sandboxPolicy.resolve({ session }).mode }
     const own = visible(process.env)
     /** @type {Variables} */

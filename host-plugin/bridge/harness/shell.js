@@ -1,4 +1,4 @@
-/** Running a command of our own as a session's shell tool would: in its sandbox, and with its variables. */
+/** Running a command of our own as a session's shell tool would: in its sandbox, and with a run's variables. */
 
 /** @import { Agent, Harness } from './types.js' */
 
@@ -15,11 +15,11 @@ const STRICT =
  * Throws if the command cannot start. `exit` is missing if it was killed, and `output` is only the end of a long one.
  * @param {Harness} harness
  * @param {Agent} agent
- * @param {{ command: string, cwd: string, signal: AbortSignal }} request
+ * @param {{ runId: string, command: string, cwd: string, signal: AbortSignal }} request
  */
-export function runInSession(harness, agent, { command, cwd, signal }) {
+export function runInSession(harness, agent, { runId, command, cwd, signal }) {
   const sandboxPolicy = harness.sandboxPolicy.resolve({ session: agent.session })
-  const dshEnv = harness.shellEnv.collect({ agent })
+  const dshEnv = { ...harness.shellEnv.collect({ agent }), DSH_BATON_RUN: runId }
   return execute(harness, { command: STRICT + command, workdir: cwd, signal, sandboxPolicy, dshEnv })
 }
 

@@ -52,6 +52,18 @@ on_both_backends! {
         assert!(stage.run(&["--session", &run.session], "hi")["check"].is_null());
     }
 
+    fn a_check_has_its_own_senders_variables_even_after_a_later_run_has_begun(stage) {
+        stage.set("COLOUR", "red");
+        let check = r#"echo "$COLOUR" >> seen"#;
+        let first = stage.send_with(&["--check", check], &background("sleep 600"));
+        stage.reaches(&first, "waiting");
+        stage.set("COLOUR", "blue");
+        stage.run(&["--session", &first.session], "hi");
+        stage.json(&["cancel", "--jobs", &first.id]);
+        stage.wait(&first, 0);
+        assert_eq!(stage.read("seen"), "blue\nred\n");
+    }
+
     fn cancel_the_deadline_and_the_stop_button_each_end_a_check(stage) {
         stage.seat_person();
         let start = |name: &str, options: &[&str]| {

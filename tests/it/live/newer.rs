@@ -36,6 +36,8 @@ fn main_job(stage: &Stage) {
     files_and_models(stage, &mut mcp);
     cancels(stage, &mut mcp);
     approvals(stage, &mut mcp);
+    let mends = "@times 1 drop\n@say Done.\n@on The check\n".to_owned() + &bash("touch mended");
+    assert_eq!(stage.run(&["--check", "test -e mended"], &mends)["check"]["attempts"], 2);
 
     fs::create_dir(stage.root.join("other")).unwrap();
     let enter = script::tool("enter_worktree", json!({"path": stage.root.join("other")}));
