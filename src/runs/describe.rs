@@ -109,7 +109,8 @@ pub fn findings(run: &Run) -> Vec<String> {
 /// How to let a run complete that only background jobs hold up.
 pub fn how_to_stop_jobs(id: &RunId) -> String {
     format!(
-        "if its jobs are servers, stop them so that it completes: `dsh-baton cancel --jobs {id}`, or jobs_only in dsh_cancel"
+        "if its jobs are servers, stop them so that it completes: \
+         `dsh-baton cancel --jobs {id}`, or jobs_only in dsh_cancel"
     )
 }
 

@@ -37,7 +37,7 @@ send_options! {
     /// The binary acts on this one, and takes it out.
     worktree: bool = Boolean, "Work in a git worktree of its own until dsh_merge",
         --"worktree" "" "Work in a git worktree of the session's own, until `merge`";
-    check: Option<String> = Clearable, "Command that must exit 0 at the end; failures go back to the agent. Stays with the session",
+    check: Option<String> = Clearable, "Command that must exit 0 at the end; failures go back. Stays with the session",
         --"check" "CMD" "Complete only once CMD exits 0; it stays with the session, and '' clears it";
     check_attempts: Option<u32> = Integer, "Default 3",
         --"check-attempts" "N" "How often the check may run (3); with 1 it only reports";

@@ -14,7 +14,7 @@ const MARKED = '[sandbox: file access denied'
 const READ_ONLY = /[:\]] read-only file system/i
 const PERSISTENT_EXIT = /\n?\[(?:Command finished with )?exit code:? (-?\d+)\]$/
 
-/** @typedef {{ tool: string, text: string, runs: Run[], ends: ((exit: number | undefined, output: string) => void)[] }} Started */
+/** @typedef {{ tool: string, text: string, runs: Run[], ends: ReturnType<Run['startCommand']>[] }} Started */
 
 /**
  * What a call acts on, as a list of blocked calls names it: a file tool's path, or a shell's command.

@@ -7,7 +7,9 @@
  * @property {string} id
  * @property {string} role
  * @property {Block[]} content
- * @property {{ kind: string, senderSessionId?: string, baton?: { sender: string, run?: string, edited?: boolean } }} source
+ * @property {{
+ *   kind: string, senderSessionId?: string, baton?: { sender: string, run?: string, edited?: boolean },
+ * }} source
  */
 
 /** @typedef {{ id: string, cwd: string, createdAt: number, origin?: string, parentSession?: string }} Header */
@@ -36,7 +38,8 @@
  * @property {'idle' | 'running'} status
  * @property {Context} ctx Its own scope.
  * @property {{
- *   nextTurn: Message[], nextStep: Message[], remove(id: string): boolean, replace(id: string, message: Message): boolean,
+ *   nextTurn: Message[], nextStep: Message[], remove(id: string): boolean,
+ *   replace(id: string, message: Message): boolean,
  * }} inbox
  * @property {(message: Message) => void} followup
  * @property {(message: Message) => void} steer
@@ -123,7 +126,9 @@
  *   readAt?(id: string, from: number, owner: string): { chunks: { text: string, channel?: string }[] },
  * }} jobs
  * @property {{ get(session: Session): string }} workingDirectory
- * @property {{ resolve(request: object): object, execute(spec: object): Promise<{ result(): Promise<ShellResult> }> }} shell
+ * @property {{
+ *   resolve(request: object): object, execute(spec: object): Promise<{ result(): Promise<ShellResult> }>,
+ * }} shell
  * @property {{ collect(call: { agent: Agent }): Record<string, string> }} shellEnv
  * @property {{ processPath(target: unknown): string }} fs
  * @property {{ import(name: string): Promise<any> }} loader

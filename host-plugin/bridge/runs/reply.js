@@ -1,6 +1,6 @@
 /**
- * A run's reply: the closing text of each of its turns. A closing text is a response that calls no tool; what the worker
- * says on its way to a tool is a passing remark, and stays in the log.
+ * A run's reply: the closing text of each of its turns. A closing text is a response that calls no tool; what the
+ * worker says on its way to a tool is a passing remark, and stays in the log.
  */
 
 export class Reply {

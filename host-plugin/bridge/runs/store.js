@@ -26,7 +26,7 @@ export const INTERRUPTED = {
 /** @type {Outcome} */
 export const CANCELLED_IN_WINDOW = {
   state: 'cancelled',
-  error: { code: 'cancelled_in_window', message: 'a person stopped it in the Harness window; ask before sending it again' },
+  error: { code: 'cancelled_in_window', message: 'a person stopped it in the window; ask before sending it again' },
 }
 
 /** How far back to look for the runs that a killed Harness has left unfinished. */
