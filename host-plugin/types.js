@@ -56,6 +56,8 @@
  * @property {'host' | 'headless'} backend
  * @property {string} host The id on the card of the Harness that tracks it.
  * @property {string} cwd
+ * @property {string} [worktree_id] Its own, among the worktrees that stand at `cwd` in turn.
+ * @property {string} [origin] The folder that its worktree came from.
  * @property {string} [title]
  * @property {string} sender
  * @property {string} [model]

@@ -1,6 +1,7 @@
 //! dsh-baton hands work to DeepSeek Harness. `docs/architecture.md` has the map.
 
 mod acp;
+mod background;
 mod cli;
 mod doctor;
 mod embedded;

@@ -10,6 +10,7 @@ import { randomBytes } from 'node:crypto'
 import { Engine } from './engine.js'
 import { messageOf } from './errors.js'
 import { dshHomeOf, log, whenReady, whileLoaded } from './harness/app.js'
+import { adjustForFolder } from './harness/caches.js'
 import { applyEnvironments } from './harness/environments.js'
 import { listenToHarness } from './harness/events.js'
 import { guardGit } from './harness/git-guard.js'
@@ -18,6 +19,7 @@ import { reach } from './harness/services.js'
 import { Sessions } from './harness/sessions.js'
 import { Sidebar } from './harness/sidebar.js'
 import { Workspaces } from './harness/workspaces.js'
+import { gateWorktrees } from './harness/worktree-gate.js'
 import { openHome } from './home.js'
 import { Lifetime } from './lifetime.js'
 import { MANIFEST } from './manifest.js'
@@ -26,6 +28,7 @@ import { methodTable } from './methods/index.js'
 import { Sender } from './methods/send.js'
 import { ActiveRuns } from './runs/active.js'
 import { RunStore, CANCELLED_IN_WINDOW } from './runs/store.js'
+import { Worktrees } from './runs/worktrees.js'
 import { PROTOCOL } from './socket/cards.js'
 import { dispatcher, summarize } from './socket/dispatch.js'
 import { SocketServer } from './socket/server.js'
@@ -76,18 +79,22 @@ function openBridge(harness, launch) {
   const sidebar = new Sidebar({ harness, home, dshHome, lifetime, warn })
   const sessions = new Sessions({ harness, isEngine, active, sidebar, lifetime, warn })
   const workspaces = new Workspaces({ harness, home, dshHome, isEngine })
-  const history = new History({ harness, dshHome, active, sessions, workspaces })
+  const worktrees = new Worktrees(home)
+  const history = new History({ harness, home, dshHome, active, sessions, workspaces })
   const control = new Control({ harness, home, hostId, active, sessions, lifetime })
   const sender = new Sender({
-    harness, home, hostId, isEngine, store, active, sessions, workspaces, control, lifetime, warn,
+    harness, home, hostId, isEngine, store, active, sessions, workspaces, worktrees, control, lifetime, warn,
   })
   const methods = methodTable({
     harness, home, isEngine, store, active, sessions, workspaces, history, control, sender, lifetime,
   })
   const server = new SocketServer({ home, dispatch: dispatcher(methods, home, lifetime), warn })
-  const stops = [listenToHarness(harness, { active, isEngine, warn })]
+  const stops = [
+    listenToHarness(harness, { active, isEngine, warn }),
+    gateWorktrees(harness, { worktrees, active, openedByPerson: agent => sender.recordTypedFollowUp(agent) }),
+  ]
   guardGit(harness, home)
-  const stopEnvironments = applyEnvironments(harness, home, [])
+  const stopEnvironments = applyEnvironments(harness, home, [adjustForFolder(worktrees)])
 
   async function start() {
     engine?.checkFitness()

@@ -30,7 +30,7 @@ pub fn methods() -> Methods {
     wire::parse_methods(
         "ping check account, at_work, status run_id reported, watch run_id, cancel run_id session_id if_held, \
          stop force, send message session_id cwd mode title model effort permission deadline_s run_id sender attended \
-         tether max_permission jobs_s account binary if_held",
+         tether max_permission jobs_s account binary if_held in_worktree",
     )
 }
 

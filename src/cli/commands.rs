@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{acp, doctor, evidence, logs, merge, runs, send, sessions, setup, wait};
+use super::{acp, doctor, evidence, logs, merge, runs, send, sessions, setup, wait, worktree};
 use crate::error::Result;
 use crate::hosts::fallback;
 use crate::mcp;
@@ -291,5 +291,13 @@ pub const COMMANDS: &[Command] = &[
         flags: &[],
         examples: "% begin hrun-1 .",
         run: evidence::evidence,
+    },
+    Command {
+        name: "worktree",
+        usage: "create DIR | open DIR | ready DIR | variables DIR | fill NAME RUN | sweep",
+        about: "\nThe plugin and dsh-baton run this to make, fill and delete worktrees. It is not a stable interface.",
+        flags: &[],
+        examples: "% create .",
+        run: worktree::worktree,
     },
 ];

@@ -17,6 +17,7 @@ mod send;
 mod sessions;
 mod setup;
 mod wait;
+mod worktree;
 
 use std::env;
 use std::ffi::OsString;

@@ -34,5 +34,5 @@ pub use merge::{
 #[allow(unused_imports)]
 pub use patch::{patch_for_path, without_binary_data};
 pub use recording::Recording;
-#[allow(unused_imports)]
 pub use worktree::{Outcome, Source, Worktree};
+pub use worktree_removal::empty_trash;

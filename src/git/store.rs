@@ -147,7 +147,6 @@ impl Store {
     }
 
     /// Keeps these files and folders of a worktree out of its snapshots, whatever its ignore rules come to say.
-    #[allow(dead_code)]
     pub fn always_ignore(&self, root: &Path, paths: &Paths) -> Result<()> {
         let paths: Vec<_> = paths.iter().map(|path| bare(path)).collect();
         files::write_private(&self.index_folder(root).join("always-ignored"), &paths.join(&0))

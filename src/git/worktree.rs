@@ -3,17 +3,19 @@
 //! A session keeps its path for good, so several worktrees may stand there, one after another. Each has an id and a
 //! record of its own (`worktree_record`), which a sandboxed task cannot write.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::changes::{Snapshot, snapshot};
 use super::repository::Repository;
 use super::worktree_record::Records;
 use super::{worktree_fill, worktree_removal, worktree_repository};
 use crate::error::{Context, Error, Result};
-use crate::settings::Settings;
+use crate::ready::{self, Prepared, Siblings, Site};
+use crate::settings::{Settings, Variables};
 use crate::sys;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,6 +45,13 @@ pub struct Worktree {
     /// What was copied beside the snapshot's files, from the root. These are never changes, and are never merged.
     #[serde(skip)]
     pub copies: Vec<String>,
+    #[serde(rename = "left_out", serialize_with = "only_left_out", skip_serializing_if = "is_whole")]
+    pub prepared: Prepared,
+    #[serde(skip)]
+    pub(super) siblings: Siblings,
+    /// The project's virtual environment.
+    #[serde(skip)]
+    pub(super) environment: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -61,6 +70,10 @@ pub struct Source {
     pub(super) head: Option<String>,
     #[serde(default)]
     pub(super) sent_on: Option<String>,
+    #[serde(default)]
+    siblings: Siblings,
+    #[serde(default)]
+    environment: Option<PathBuf>,
 }
 
 impl Source {
@@ -75,21 +88,22 @@ impl Source {
         }
         let head = worktree_repository::head_of(settings, &start.repository)?;
         let sent_on = worktree_repository::branch_of(settings, &start.repository)?;
-        Ok(Self { start, head, sent_on })
+        let siblings = worktree_fill::siblings_of(settings, &start)?;
+        let (root, origin) = (&start.repository.root, origin_of(&start));
+        let environment = ready::environment_of(root, &origin, &settings.variables, &settings.user_home);
+        Ok(Self { start, head, sent_on, siblings, environment })
+    }
+
+    pub fn origin(&self) -> PathBuf {
+        origin_of(&self.start)
     }
 }
 
-// Parts of this wait for their callers.
-#[allow(dead_code)]
 impl Worktree {
     /// Makes a worktree of the checkout that holds `folder`, and fills it.
+    #[cfg(all(test, unix))]
     pub fn create(settings: &Settings, folder: &Path, name: &str) -> Result<Self> {
-        let begun = Self::create_from(settings, Source::take(settings, folder)?, name)?;
-        let filled = begun.wait_ready(settings);
-        if filled.is_err() {
-            begun.end(settings, Outcome::Discarded)?;
-        }
-        filled
+        Self::create_from(settings, Source::take(settings, folder)?, name)?.wait_ready(settings)
     }
 
     /// Makes a worktree in which a session can start. `wait_ready` brings the rest of its files.
@@ -119,6 +133,7 @@ impl Worktree {
     }
 
     /// Every living worktree whose record can be read.
+    #[allow(dead_code)]
     pub fn all(settings: &Settings) -> Result<Vec<Self>> {
         Records::existing(settings).map_or(Ok(Vec::new()), |records| records.all_living())
     }
@@ -133,7 +148,10 @@ impl Worktree {
         let _lock = records.lock(&name)?;
         match records.latest(&name)? {
             Some(last) if !last.is_live() => {
-                let source = Source::take(settings, &last.origin)?;
+                let mut source = Source::take(settings, &last.origin)?;
+                // The session's folder cannot move, and Harness, which asks for this, has not the sender's variables.
+                source.siblings.depth = last.siblings.depth;
+                source.environment = last.environment.clone().filter(|folder| folder.is_dir()).or(source.environment);
                 Self::new(&records.folder, &last.next_id(), source).begin(settings, &records).map(Some)
             }
             living => Ok(living),
@@ -158,8 +176,7 @@ impl Worktree {
     pub fn wait_ready(&self, settings: &Settings) -> Result<Self> {
         self.update(settings, |worktree| {
             if worktree.is_live() && !worktree.ready {
-                worktree_fill::finish(settings, worktree)?;
-                worktree.ready = true;
+                *worktree = Self { ready: true, ..worktree_fill::finish(settings, worktree)? };
             }
             Ok(())
         })
@@ -177,7 +194,15 @@ impl Worktree {
     /// Whether a path is, or lies in, a copy that holds none of the task's work, and so may be deleted.
     pub(super) fn is_spare(&self, _settings: &Settings, path: &[u8]) -> bool {
         let path = sys::path_from_bytes(path);
-        self.copies.iter().any(|copy| path.starts_with(copy))
+        let is_unchanged = |copy: &String| {
+            self.prepared.stamps.get(copy).is_none_or(|stamp| *stamp == ready::stamp(&self.path.join(copy)))
+        };
+        self.copies.iter().any(|copy| path.starts_with(copy) && is_unchanged(copy))
+    }
+
+    /// The changes to make to the variables that its task would have had in the checkout.
+    pub fn variables(&self, settings: &Settings, given: &Variables) -> BTreeMap<String, String> {
+        ready::variables(&self.site(settings), given)
     }
 
     pub fn move_base(&self, settings: &Settings, base: Snapshot) -> Result<Self> {
@@ -205,17 +230,30 @@ impl Worktree {
         records.save(&Self { outcome: Some(outcome), ..living.clone() })?;
         worktree_removal::put_in_trash(settings, &living);
         drop(lock);
-        worktree_removal::empty_trash(settings)
+        worktree_removal::have_trash_emptied(settings)
     }
 
     pub(super) fn repository(&self) -> Repository {
-        let git_dir = self.own_folder();
+        // Format 1 had the repository beside the worktree.
+        let beside = self.own_folder();
+        let git_dir = if beside.join("HEAD").exists() { beside } else { self.path.join(".git") };
         Repository { root: self.path.clone(), common_dir: git_dir.clone(), git_dir }
     }
 
     /// What we keep about its repository, out of the task's reach.
     pub(super) fn own_folder(&self) -> PathBuf {
-        self.path.with_extension("git")
+        self.top().with_extension("git")
+    }
+
+    /// Its folder in `worktrees/`, which holds its siblings too if it has any.
+    pub(super) fn top(&self) -> &Path {
+        self.path.ancestors().nth(self.siblings.depth).unwrap_or(&self.path)
+    }
+
+    pub(super) fn site<'a>(&'a self, settings: &'a Settings) -> Site<'a> {
+        let (checkout, subfolder) = (&self.start.repository.root, &self.start.subfolder);
+        let environment = self.environment.as_deref().filter(|folder| !folder.starts_with(checkout));
+        Site { checkout, tree: &self.path, subfolder, environment, user_home: &settings.user_home }
     }
 
     /// The name of its path, which it shares with the session's other worktrees.
@@ -224,15 +262,30 @@ impl Worktree {
     }
 
     pub(super) fn source(&self) -> Source {
-        Source { start: self.start.clone(), head: self.head.clone(), sent_on: self.sent_on.clone() }
+        let Self { start, head, sent_on, siblings, environment, .. } = self.clone();
+        Source { start, head, sent_on, siblings, environment }
     }
 
     pub(super) fn new(all: &Path, id: &str, source: Source) -> Self {
-        let Source { start, head, sent_on } = source;
+        let Source { start, head, sent_on, siblings, environment } = source;
         let name = name_in(id);
-        let (path, branch, origin) = (all.join(name), format!("dsh-baton/{name}"), origin_of(&start));
-        let id = id.into();
-        Self { path, branch, origin, id, start, head, sent_on, outcome: None, ready: false, copies: Vec::new() }
+        let mut path = all.join(name);
+        path.extend((1..=siblings.depth).map(|level| if level == siblings.depth { name } else { "_" }));
+        Self {
+            path,
+            branch: format!("dsh-baton/{name}"),
+            origin: origin_of(&start),
+            id: id.into(),
+            start,
+            head,
+            sent_on,
+            outcome: None,
+            ready: false,
+            copies: Vec::new(),
+            prepared: Prepared::default(),
+            siblings,
+            environment,
+        }
     }
 
     pub(super) fn next_id(&self) -> String {
@@ -245,13 +298,17 @@ impl Worktree {
         // An earlier worktree here may have resisted its removal.
         worktree_removal::put_in_trash(settings, &self);
         records.save(&self)?;
-        let made = fs::create_dir(&self.path).cannot("create", &self.path);
-        if let Err(error) = made.and_then(|()| worktree_fill::begin(settings, &self)) {
-            records.save(&Self { outcome: Some(Outcome::Discarded), ..self.clone() })?;
-            worktree_removal::put_in_trash(settings, &self);
-            return Err(error);
+        let made = fs::create_dir(self.top()).cannot("create", self.top());
+        let begun = made.and_then(|()| worktree_fill::begin(settings, &self));
+        match &begun {
+            Ok(begun) if *begun == self => {}
+            Ok(begun) => records.save(begun)?,
+            Err(_) => {
+                records.save(&Self { outcome: Some(Outcome::Discarded), ..self.clone() })?;
+                worktree_removal::put_in_trash(settings, &self);
+            }
         }
-        Ok(self)
+        begun
     }
 
     /// Changes the record as it is on disk, which another process may have changed since this value was read.
@@ -275,6 +332,14 @@ pub(super) fn is_name(name: &str) -> bool {
 
 pub(super) fn name_in(id: &str) -> &str {
     id.split_once('.').map_or(id, |(name, _)| name)
+}
+
+fn only_left_out<S: Serializer>(prepared: &Prepared, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    prepared.left_out.serialize(serializer)
+}
+
+fn is_whole(prepared: &Prepared) -> bool {
+    prepared.left_out.is_empty()
 }
 
 fn origin_of(start: &Snapshot) -> PathBuf {

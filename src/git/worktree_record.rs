@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::worktree::{Outcome, Source, Worktree, is_name, name_in};
 use crate::error::{Context, Result};
+use crate::ready::Prepared;
 use crate::settings::Settings;
 use crate::{files, sys};
 
@@ -33,6 +34,8 @@ struct Record {
     filling: bool,
     #[serde(default)]
     copies: Vec<String>,
+    #[serde(flatten)]
+    prepared: Prepared,
 }
 
 impl Records {
@@ -98,6 +101,7 @@ impl Records {
             outcome: worktree.outcome,
             filling: !worktree.ready,
             copies: worktree.copies.clone(),
+            prepared: worktree.prepared.clone(),
         };
         let (living, ended) = (self.living_file(worktree.name()), self.ended_file(&worktree.id));
         let (file, former) = if worktree.is_live() { (living, ended) } else { (ended, living) };
@@ -125,8 +129,9 @@ impl Records {
         if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             return Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", file);
         }
-        let Record { id, source, outcome, filling, copies, .. } = serde_json::from_value(value).cannot("read", file)?;
+        let Record { id, source, outcome, filling, copies, prepared, .. } =
+            serde_json::from_value(value).cannot("read", file)?;
         let worktree = Worktree::new(&self.folder, id.as_deref().unwrap_or(default_id), source);
-        Ok(Some(Worktree { outcome, ready: !filling, copies, ..worktree }))
+        Ok(Some(Worktree { outcome, ready: !filling, copies, prepared, ..worktree }))
     }
 }

@@ -3,19 +3,20 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::process::Stdio;
 use std::thread;
 
 use super::worktree::Worktree;
 use crate::error::Result;
 use crate::settings::Settings;
-use crate::{files, ids, sys};
+use crate::{background, files, ids, sys};
 
 /// Takes away whatever stands in the worktree's places. What some program holds open stays, and does no harm, since a
 /// worktree is known by its record.
 pub fn put_in_trash(settings: &Settings, worktree: &Worktree) {
     let trash = settings.home.join("trash");
     let index_folder = worktree.start.store.index_folder(&worktree.path);
-    for folder in [worktree.path.clone(), worktree.own_folder(), index_folder] {
+    for folder in [worktree.top().into(), worktree.own_folder(), index_folder] {
         let rename = || sys::despite_sharing(|| fs::rename(&folder, trash.join(ids::random(12))));
         if folder.symlink_metadata().is_ok() && sys::create_private_dir(&trash).and_then(|()| rename()).is_err() {
             let _ = remove_folder(&folder);
@@ -23,9 +24,19 @@ pub fn put_in_trash(settings: &Settings, worktree: &Worktree) {
     }
 }
 
+/// Leaves the deleting to another process, as 100,000 files take seconds.
+pub fn have_trash_emptied(settings: &Settings) -> Result<()> {
+    match background::start(settings, &["worktree", "sweep"], Stdio::null()) {
+        Ok(_) => Ok(()),
+        Err(_) => empty_trash(settings),
+    }
+}
+
 /// Deletes what is in `trash/`. What resists is tried again next time.
 pub fn empty_trash(settings: &Settings) -> Result<()> {
     let trash = settings.home.join("trash");
+    // Or many merges at once would each start deleting the same files.
+    let _turn = files::lock(&settings.home.join("trash.lock"))?;
     for name in files::names_in(&trash)? {
         let _ = remove_folder(&trash.join(name));
     }

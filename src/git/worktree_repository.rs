@@ -1,10 +1,14 @@
 //! The repository that a task finds in its worktree.
 //!
 //! `git worktree add` would write into the user's repository, at places that a task can choose by rewriting `.git`.
-//! This one stands beside the worktree, borrows the user's objects and configuration, and has a copy of the refs.
+//! This one borrows the user's objects and configuration, and has a copy of the refs. It is inside the worktree, so
+//! that a sandboxed task can commit. We write it only before the task's first tool call, and trust it no more than
+//! we do the user's.
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Write;
+use std::path::Path;
 
 use super::command::{Git, text};
 use super::index::{Entries, Index, kind, on_disk, parents, update_index};
@@ -18,24 +22,28 @@ use crate::{files, sys};
 /// The refs as they were copied, for telling later which ones the task made.
 const FIRST_REFS: &str = "first-refs";
 
-/// Sets the repository up, on a new branch at the checkout's `HEAD`. `index` lists the files just written.
-pub fn create(settings: &Settings, worktree: &Worktree, index: &Index) -> Result<()> {
-    let (origin, store) = (&worktree.start.repository, &worktree.start.store);
-    let git_dir = worktree.repository().git_dir;
-    let reader = Git::find(settings, &origin.root)?;
+/// Makes the `.git` by which Harness knows the project's root, on a new branch.
+pub fn begin(worktree: &Worktree) -> Result<()> {
+    let origin = &worktree.start.repository;
     let include = [b"[include]\npath = ", &quoted(&origin.common_dir.join("config"))[..], b"\n"].concat();
-    store.lay_out(&git_dir, origin, &worktree.branch, &include)?;
-    origin.copy_files(&["info/exclude", "info/attributes", "shallow"], &git_dir)?;
+    worktree.start.store.lay_out(&worktree.repository().git_dir, origin, &worktree.branch, &include)
+}
+
+/// Gives it its refs, with the branch at the checkout's `HEAD`. `index` lists the files just written.
+pub fn finish(settings: &Settings, worktree: &Worktree, index: &Index) -> Result<()> {
+    let (origin, git_dir) = (&worktree.start.repository, worktree.repository().git_dir);
+    let reader = Git::find(settings, &origin.root)?;
+    origin.copy_files(&["info/attributes", "shallow"], &git_dir)?;
+    origin.copy_file("info/exclude", b"\n.dsh-baton/\n", &git_dir)?;
+    copy_identity(&origin.reader(&reader), &git_dir)?;
     let refs = origin.refs(&reader, &["refs/heads", "refs/tags", "refs/remotes"])?;
-    for name in ["packed-refs", FIRST_REFS] {
-        files::write_private(&git_dir.join(name), &refs)?;
-    }
-    if let Some(head) = &worktree.head {
-        files::write_private(&git_dir.join("refs/heads").join(&worktree.branch), format!("{head}\n").as_bytes())?;
-        write_index(settings, worktree, index, head)?;
-    }
-    let pointer = [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat();
-    files::write_private(&worktree.path.join(".git"), &pointer)
+    files::write_private(&git_dir.join("packed-refs"), &refs)?;
+    files::write_private(&worktree.own_folder().join(FIRST_REFS), &refs)?;
+    // Format 1 did not record it.
+    let head = if worktree.head.is_some() { worktree.head.clone() } else { origin.head(&reader)? };
+    let Some(head) = head else { return Ok(()) };
+    files::write_private(&git_dir.join("refs/heads").join(&worktree.branch), format!("{head}\n").as_bytes())?;
+    write_index(settings, worktree, index, &head)
 }
 
 pub fn head_of(settings: &Settings, repository: &Repository) -> Result<Option<String>> {
@@ -69,18 +77,35 @@ pub fn work_set_aside(settings: &Settings, worktree: &Worktree, git: &Git) -> Re
     Ok(aside)
 }
 
-/// Gives the task an index at `head` with a warm stat cache, since inside the sandbox git cannot refresh it.
+/// The user's name may come from an `includeIf` that holds for the checkout's folder alone.
+fn copy_identity(origin: &Git, git_dir: &Path) -> Result<()> {
+    let found = origin.call(&["config", "-z", "--get-regexp", r"^user\.(name|email)$"]).may_say_no().records()?;
+    let mut section = b"[user]\n".to_vec();
+    for setting in found.iter().map(|setting| text(setting)) {
+        if let Some((key, value)) = setting.trim_start_matches("user.").split_once('\n') {
+            section.extend([key.as_bytes(), b" = ", &quoted(value.as_ref()), b"\n"].concat());
+        }
+    }
+    let config = git_dir.join("config");
+    files::append_private(&config)?.write_all(&section).cannot("write", &config)
+}
+
+/// Gives the task an index at `head`, with a warm stat cache.
 fn write_index(settings: &Settings, worktree: &Worktree, ours: &Index, head: &str) -> Result<()> {
     let (root, start) = (&worktree.path, &worktree.start);
     let file = worktree.repository().git_dir.join("index");
+    // A git that was killed leaves its own lock behind.
+    let _ = fs::remove_file(file.with_extension("lock"));
     copy_index(&ours.file, &file)?;
     let git = ours.git.clone().with("GIT_INDEX_FILE", &file);
     git.call(&["read-tree", "--reset", head]).run()?;
     let entries = Entries::read(&git)?;
     let skipped = Entries::read(&Index::lock(settings, &start.store, &start.repository)?.theirs()?)?.skipped;
     update_index(&git, &["--skip-worktree"], skipped.intersection(&entries.all))?;
-    // To compare such a file git would run its filter, and LFS fails where it cannot write to the repository.
-    update_index(&git, &["--assume-unchanged"], &entries.filtered)?;
+    // To compare such a file git runs its filter, and LFS fails if the task's folder does not hold the repository.
+    if !start.subfolder.as_os_str().is_empty() {
+        update_index(&git, &["--assume-unchanged"], &entries.filtered)?;
+    }
     // A submodule that is not checked out is an empty folder; without it git reports a deletion.
     for path in &entries.submodules {
         if parents(path).chain([&path[..]]).all(|folder| kind(root, folder).is_none_or(|kind| kind.is_dir())) {

@@ -10,6 +10,7 @@ mod sessions;
 mod stop;
 mod undo;
 mod wait;
+mod worktrees;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ pub use sessions::{
 pub use stop::stop;
 pub use undo::{Undo, Undoable, undo};
 pub use wait::{End, MAX_RUNS, Wait, Waited, wait};
+pub use worktrees::{create_worktree, fill_worktree};
 
 use crate::error::{Code, Error, Result};
 use crate::settings::Settings;

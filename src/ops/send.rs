@@ -1,17 +1,16 @@
 //! Sending a message, which starts a run.
 
 use std::mem;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::key::Key;
+use super::worktrees::NewWorktree;
 use super::{folder, look, refuse_inside_task, workspaces};
 use crate::error::{Code, Error, Result};
-use crate::git::{Outcome, Worktree};
 use crate::hosts::{self, Answered, Connection};
 use crate::runs::{Run, RunId, store};
 use crate::settings::{Permission, Settings};
 use crate::wire::{Mode, Options, Send, Target};
-use crate::{ids, text};
 
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
@@ -62,18 +61,11 @@ pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent
 
     let mut worktree = None;
     if mem::take(&mut task.options.worktree) {
-        let made = make_worktree(settings, &origin_of(settings, &task.target)?)?;
-        task.target = Target::Folder(made.cwd());
+        let made = NewWorktree::make(settings, &origin_of(settings, &task.target)?, &id)?;
+        task.target = Target::Folder(made.worktree.cwd());
         worktree = Some(made);
     }
-    let answered = ask_to_start(settings, id.clone(), task, sender);
-    if let (Err(_), Some(worktree)) = (&answered, worktree)
-        && !store::has(settings, &id)
-    {
-        // Nothing has happened in it, and the send's own error is the one to report.
-        let _ = worktree.end(settings, Outcome::Discarded);
-    }
-    let Answered { result, connection } = answered?;
+    let Answered { result, connection } = ask_to_start(settings, id, task, sender, worktree.as_ref())?;
     Ok(Sent {
         run: look::with_worktree(settings, result),
         repeated: false,
@@ -106,14 +98,6 @@ fn origin_of(settings: &Settings, target: &Target) -> Result<PathBuf> {
     }
 }
 
-fn make_worktree(settings: &Settings, origin: &Path) -> Result<Worktree> {
-    // The name shows in the sidebar, and in the branch.
-    let project = origin.file_name().unwrap_or_default().to_string_lossy();
-    let project = project.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-    let name = format!("{}-{}", text::head(&project, 24), ids::random(6));
-    Worktree::create(settings, origin, name.trim_start_matches('-'))
-}
-
 fn workspace_folder(settings: &Settings, id: &str) -> Result<PathBuf> {
     let found = workspaces(settings)?.workspaces.into_iter().find(|workspace| workspace.workspace_id == id);
     let unknown =
@@ -121,7 +105,13 @@ fn workspace_folder(settings: &Settings, id: &str) -> Result<PathBuf> {
     folder(found.ok_or_else(unknown)?.path.as_ref())
 }
 
-fn ask_to_start(settings: &Settings, run_id: RunId, task: Task, sender: &Sender) -> Result<Answered<Run>> {
+fn ask_to_start(
+    settings: &Settings,
+    run_id: RunId,
+    task: Task,
+    sender: &Sender,
+    worktree: Option<&NewWorktree>,
+) -> Result<Answered<Run>> {
     let Task { message, target, mode, options } = task;
     let params = Send {
         run_id,
@@ -136,6 +126,7 @@ fn ask_to_start(settings: &Settings, run_id: RunId, task: Task, sender: &Sender)
         jobs_s: settings.jobs.as_secs_f64(),
         account: settings.account,
         binary: settings.binary.to_str().map(String::from),
+        in_worktree: worktree.is_some(),
         environment: Some(hosts::environment::for_task(settings, sender.in_project)),
     };
     match params.target {

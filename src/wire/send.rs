@@ -33,6 +33,9 @@ pub struct Send {
     pub account: Option<bool>,
     /// This program, which the plugin runs for all that needs git.
     pub binary: Option<String>,
+    /// The folder is a worktree whose files are still coming. A host that would not wait for them refuses this.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub in_worktree: bool,
     pub environment: Option<Environment>,
 }
 method!(Send, "send", ticket: true, Run);

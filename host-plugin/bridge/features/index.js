@@ -11,6 +11,7 @@ import { noticeMove } from './moved.js'
 import { askForReport } from './report.js'
 import { requireSandbox } from './sandbox.js'
 import { firstTitle } from './title.js'
+import { inWorktree } from './worktree.js'
 
 /**
  * In the order in which their hooks are called. Among stages, one that mends the worker's answer comes before one that
@@ -18,6 +19,7 @@ import { firstTitle } from './title.js'
  * @type {Feature[]}
  */
 export const FEATURES = [
+  inWorktree,
   firstTitle,
   switchModel,
   environment,

@@ -6,6 +6,7 @@
 /** @import { Run } from '../runs/run.js' */
 /** @import { RunStore } from '../runs/store.js' */
 /** @import { Outcome } from '../runs/tracker.js' */
+/** @import { Worktrees } from '../runs/worktrees.js' */
 /** @import { Caller } from '../socket/connection.js' */
 
 /**
@@ -19,6 +20,7 @@
  * @property {Harness} harness To pass to the functions in `harness/`, as is `agent`.
  * @property {string} home
  * @property {RunStore} store
+ * @property {Worktrees} worktrees
  * @property {boolean} isEngine
  * @property {(error: unknown) => void} warn
  * @property {(outcome: Outcome) => void} stop Later on, stops the run as a cancel does, and ends it so.

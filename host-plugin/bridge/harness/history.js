@@ -7,6 +7,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { asOnDisk, readJson } from '../home.js'
+import { originOf } from '../runs/worktrees.js'
 import { clip, textOf } from '../text.js'
 import { lastChangeOf } from './releases.js'
 import { observe } from './sessions.js'
@@ -39,7 +40,7 @@ export class History {
 
   /**
    * @param {{
-   *   harness: Harness, dshHome: string, active: ActiveRuns, sessions: Sessions, workspaces: Workspaces,
+   *   harness: Harness, home: string, dshHome: string, active: ActiveRuns, sessions: Sessions, workspaces: Workspaces,
    * }} given
    */
   constructor(given) {
@@ -51,15 +52,14 @@ export class History {
    * @param {{ cwd?: string, query?: string, limit?: number }} params
    */
   async listSessions({ cwd, query = '', limit = 20 }) {
-    const { harness } = this.#given
+    const { harness, home } = this.#given
     const archived = new Set(this.#given.workspaces.archived())
     const folder = cwd && asOnDisk(cwd)
+    /** @param {string} own */
+    const belongs = own => !folder || own === folder || originOf(home, own) === folder
     const candidates = (await harness.sessionPersistence.list())
       .map(({ header }) => header)
-      .filter(
-        header =>
-          header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && (!folder || header.cwd === folder),
-      )
+      .filter(header => header.cwd && header.origin !== 'subagent' && !archived.has(header.id) && belongs(header.cwd))
       .map(header => ({ header, changed: lastChangeOf(harness, header) }))
       .sort((a, b) => (b.changed ?? b.header.createdAt) - (a.changed ?? a.header.createdAt))
     const needle = query.trim().toLowerCase()

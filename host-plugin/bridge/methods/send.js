@@ -9,6 +9,7 @@
 /** @import { SendOptions } from '../runs/options.js' */
 /** @import { RunStore } from '../runs/store.js' */
 /** @import { Outcome } from '../runs/tracker.js' */
+/** @import { Worktrees } from '../runs/worktrees.js' */
 /** @import { Caller } from '../socket/connection.js' */
 /** @import { Control } from './control.js' */
 import { randomBytes } from 'node:crypto'
@@ -23,10 +24,13 @@ import { workFolder } from '../home.js'
 import { Evidence } from '../runs/evidence.js'
 import { Run } from '../runs/run.js'
 import { FORMAT, RUN_ID } from '../runs/store.js'
+import { livingWorktree, originOf } from '../runs/worktrees.js'
 import { clip } from '../text.js'
 
 const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 const MAX_UNFINISHED = 256
+
+const newRunId = () => `hrun-${randomBytes(10).toString('hex')}`
 
 /** @typedef {{ options: SendOptions, runId: string, caller: Caller }} Incoming */
 
@@ -40,8 +44,8 @@ export class Sender {
   /**
    * @param {{
    *   harness: Harness, home: string, hostId: string, isEngine: boolean, store: RunStore, active: ActiveRuns,
-   *   sessions: Sessions, workspaces: Workspaces, control: Control, lifetime: { open: boolean },
-   *   warn: (error: unknown) => void,
+   *   sessions: Sessions, workspaces: Workspaces, worktrees: Worktrees, control: Control,
+   *   lifetime: { open: boolean }, warn: (error: unknown) => void,
    * }} given
    */
   constructor(given) {
@@ -53,9 +57,10 @@ export class Sender {
    * @param {Caller} caller
    */
   async send(options, caller) {
-    const { active, store } = this.#given
-    const runId = options.run_id ?? `hrun-${randomBytes(10).toString('hex')}`
+    const { active, store, worktrees } = this.#given
+    const runId = options.run_id ?? newRunId()
     check(options, runId)
+    worktrees.useBinary(options.binary)
     await this.#arriving.get(runId)?.catch(() => {})
     if (store.has(runId)) return active.view(runId)
     if (new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()]).size >= MAX_UNFINISHED) {
@@ -69,6 +74,17 @@ export class Sender {
     this.#arriving.set(runId, arrival)
     const run = await arrival.finally(() => this.#arriving.delete(runId))
     return run.view()
+  }
+
+  /**
+   * A worktree is merged by way of a run, so one that a person's follow-up has opened gets a run that stands for it.
+   * @param {Agent} agent
+   */
+  recordTypedFollowUp(agent) {
+    const options = { message: '', sender: 'a person' }
+    const record = this.#firstRecord({ options, runId: newRunId() }, { joins: [] }, agent)
+    const reply = 'A follow-up typed in Harness started this worktree. The session has its answer.'
+    this.#given.store.create({ ...record, state: 'completed', reply, ended_at: record.sent_at })
   }
 
   /**
@@ -89,15 +105,18 @@ export class Sender {
 
   /** @param {Incoming} incoming */
   #continueSession(incoming) {
-    const { harness, home, sessions, workspaces } = this.#given
+    const { harness, home, sessions, workspaces, worktrees } = this.#given
     const sessionId = String(incoming.options.session_id)
     return sessions.withExisting(sessionId, incoming.options.if_held, async agent => {
       if (workspaces.isArchived(sessionId)) {
         throw new Refusal('archived', `${sessionId} is archived; restore it in Harness, or start a new session`)
       }
       const cwd = folderOf(harness, agent)
-      workFolder(home, cwd)
-      return this.#accept(incoming, await this.#plan(incoming, cwd, agent), agent)
+      const needsWorktree = originOf(home, cwd) && !livingWorktree(home, cwd)
+      if (!needsWorktree) workFolder(home, cwd)
+      const plan = await this.#plan(incoming, cwd, agent)
+      await worktrees.open(cwd)
+      return this.#accept(incoming, plan, agent)
     })
   }
 
@@ -109,7 +128,7 @@ export class Sender {
    * @returns {Promise<Plan>}
    */
   async #plan(incoming, cwd, agent) {
-    const { harness, home, isEngine, store, active, control, warn } = this.#given
+    const { harness, home, isEngine, store, active, worktrees, control, warn } = this.#given
     const { options, runId } = incoming
     await checkPreset(harness, options.preset, agent)
     const model = await chooseModel(harness, { ...options, account: isEngine ? options.account : undefined }, agent)
@@ -119,9 +138,10 @@ export class Sender {
     const stop = outcome => {
       if (active.run(runId)) control.cancel({ run_id: runId }, outcome).catch(warn)
     }
+    const send = { ...incoming, cwd, agent, model, harness, home, store, worktrees, isEngine, warn, stop }
     const joins = []
     for (const feature of FEATURES) {
-      const join = await feature({ ...incoming, cwd, agent, model, harness, home, store, isEngine, warn, stop })
+      const join = await feature(send)
       if (join) joins.push(join)
     }
     return { model, permission, joins }
@@ -150,14 +170,16 @@ export class Sender {
   }
 
   /**
-   * @param {Incoming} incoming
+   * @param {Omit<Incoming, 'caller'>} incoming
    * @param {Plan} plan
    * @param {Agent} agent
    * @returns {RunRecord}
    */
   #firstRecord({ options, runId }, { model, permission }, agent) {
-    const { harness, hostId, isEngine, sessions } = this.#given
+    const { harness, home, hostId, isEngine, sessions } = this.#given
     const now = Date.now()
+    const cwd = folderOf(harness, agent)
+    const worktree = livingWorktree(home, cwd)
     return {
       format: FORMAT,
       run_id: runId,
@@ -165,7 +187,9 @@ export class Sender {
       state: 'queued',
       backend: isEngine ? 'headless' : 'host',
       host: hostId,
-      cwd: folderOf(harness, agent),
+      cwd,
+      worktree_id: worktree?.id,
+      origin: worktree?.origin,
       title: sessions.titleOf(agent),
       sender: clip(options.sender?.trim() || 'another program', 60),
       model: (model ?? modelOf(harness, agent)).model,

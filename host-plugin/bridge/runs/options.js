@@ -33,6 +33,7 @@
  * @property {number} [jobs_s]
  * @property {boolean} [account]
  * @property {string} [binary]
+ * @property {boolean} [in_worktree] Only makes a plugin that would not wait for the worktree's files refuse the send.
  * @property {Environment} [environment] Held in memory alone.
  * @property {boolean} [if_held] Refuse unless this Harness already has the session.
  */
@@ -60,6 +61,7 @@ export const SEND_OPTIONS = {
   jobs_s: 'number',
   account: 'boolean',
   binary: 'string',
+  in_worktree: 'boolean',
   environment: 'object',
   if_held: 'boolean',
 }

@@ -10,9 +10,10 @@ import { readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
 import { Refusal, unknownRun } from '../errors.js'
-import { contains, readJson } from '../home.js'
+import { readJson } from '../home.js'
 import { liveCard, watchExits } from '../socket/cards.js'
 import { toJson } from '../text.js'
+import { hasWorktree } from './worktrees.js'
 
 export const FORMAT = 1
 export const RUN_ID = /^hrun-[a-z0-9-]{1,64}$/
@@ -141,10 +142,9 @@ export class RunStore {
     const before = Date.now() - KEEP_MS
     for (const day of this.#days().filter(day => day < dayOf(before))) {
       let kept = false
-      for (const [runId, cwd] of this.#sentOn(day)) {
+      for (const [runId] of this.#sentOn(day)) {
         const run = await this.read(runId).catch(() => undefined)
-        const hasWorktree = contains(join(this.home, 'worktrees'), cwd) && existsSync(cwd)
-        const keep = run ? !isFinal(run) || run.active_at > before || hasWorktree : this.has(runId)
+        const keep = run ? !isFinal(run) || run.active_at > before || hasWorktree(this.home, run) : this.has(runId)
         kept ||= keep
         if (keep) continue
         for (const kind of /** @type {const} */ (['patch', 'log', 'json']))

@@ -49,7 +49,9 @@ impl Scratch {
         let variables: [(&str, OsString); 3] =
             [("PATH", env::var_os("PATH").unwrap()), ("HOME", (&home).into()), ("GIT_CONFIG_NOSYSTEM", "1".into())];
         let variables = Variables(variables.into_iter().map(|(name, value)| (name.into(), value)).collect());
-        let scratch = Self { settings: Settings::new(home.clone(), variables).unwrap(), home, repo };
+        // With no program to hand it to, work for the background is done at once.
+        let settings = Settings { binary: home.join("none"), ..Settings::new(home.clone(), variables).unwrap() };
+        let scratch = Self { settings, home, repo };
         scratch.sh(script);
         scratch
     }

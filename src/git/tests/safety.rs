@@ -67,7 +67,7 @@ fn a_worktrees_rewritten_git_file_is_not_followed() {
         Scratch::new(&format!("{MARK}; git clone -q . ../evil; git -C ../evil config core.fsmonitor 'exec ~/mark'"));
     let evil = || scratch.contents(&scratch.home.join("evil/.git"));
     let before = evil();
-    let script = "echo \"gitdir: $HOME/evil/.git\" > .git; echo 11 >> a.txt";
+    let script = "rm -r .git; echo \"gitdir: $HOME/evil/.git\" > .git; echo 11 >> a.txt";
     let (merged, kept) = (scratch.worktree(script), scratch.worktree(script));
     assert_eq!(summary(&scratch.run_in(&merged.path, "echo 12 >> a.txt").files), "a.txt +1 -0");
     assert_eq!(scratch.merge(&merged), "a.txt +2 -0");

@@ -1,5 +1,6 @@
 //! Linux and macOS.
 
+mod copies;
 mod files;
 mod inherited;
 mod listener;
@@ -10,6 +11,7 @@ mod stream;
 mod terminal;
 mod tree;
 
+pub use copies::*;
 pub use files::*;
 pub use inherited::*;
 pub use listener::*;

@@ -1,6 +1,7 @@
 //! Windows.
 
 mod calls;
+mod copies;
 mod files;
 mod inherited;
 mod listener;
@@ -11,6 +12,7 @@ mod terminal;
 mod tree;
 
 pub(super) use calls::{checked, code_of, wide};
+pub use copies::*;
 pub use files::*;
 pub use inherited::*;
 pub use listener::*;

@@ -20,6 +20,7 @@ mod socket;
 mod stress;
 mod watching;
 mod window;
+mod worktrees;
 
 use std::fs;
 

@@ -1,0 +1,167 @@
+/**
+ * The worktrees that sessions work in. The binary makes and fills them; this reads its records, and asks it for a fresh
+ * one when a session whose last was merged or discarded goes on.
+ */
+
+/** @import { Variables } from '../harness/environments.js' */
+import { existsSync } from 'node:fs'
+import { join, relative, sep } from 'node:path'
+import { callBinary, callBinaryNow } from '../binary.js'
+import { contains, readJson } from '../home.js'
+
+const BLOCK_LIMIT_MS = 10_000
+
+/**
+ * @typedef {object} Worktree
+ * @property {string} id
+ * @property {string} origin The folder that it came from.
+ */
+
+/**
+ * The name of the worktrees that `path` lies in, if any.
+ * @param {string} home
+ * @param {string} path
+ */
+export function nameOf(home, path) {
+  const all = join(home, 'worktrees')
+  return (contains(all, path) && relative(all, path).split(sep)[0]) || undefined
+}
+
+/**
+ * @param {string} file
+ * @param {string} name
+ * @returns {Worktree & { filling: boolean, notes: string[] } | undefined}
+ */
+function readRecord(file, name) {
+  const { id = name, start, filling = false, left_out = [], hints = [] } = readJson(file) ?? {}
+  return start && { id, origin: join(start.repository.root, start.subfolder), filling, notes: [...left_out, ...hints] }
+}
+
+/**
+ * The worktree that stands around `path` now.
+ * @param {string} home
+ * @param {string} path
+ */
+export function livingWorktree(home, path) {
+  const name = nameOf(home, path)
+  return name ? readRecord(join(home, 'worktrees', `${name}.json`), name) : undefined
+}
+
+/**
+ * The folder that the worktrees around `path` came from, even if none stands there now.
+ * @param {string} home
+ * @param {string} path
+ */
+export function originOf(home, path) {
+  const name = nameOf(home, path)
+  if (!name) return undefined
+  return (livingWorktree(home, path) ?? readRecord(join(home, 'outcomes', `${name}.json`), name))?.origin
+}
+
+/**
+ * Whether a run's own worktree still stands. One whose record cannot be read does.
+ * @param {string} home
+ * @param {{ cwd: string, worktree_id?: string }} run
+ */
+export function hasWorktree(home, { cwd, worktree_id }) {
+  const name = nameOf(home, cwd)
+  if (!name || !existsSync(join(home, 'worktrees', `${name}.json`))) return false
+  const living = livingWorktree(home, cwd)
+  return !living || living.id === (worktree_id ?? name)
+}
+
+export class Worktrees {
+  /** The calls to the binary that are under way, so that those who need the same share one. */
+  #calls = /** @type {Map<string, Promise<any>>} */ (new Map())
+  /** @type {WeakMap<object, { key: string, changes: Variables }>} */
+  #variables = new WeakMap()
+  /** The last sender's binary, which also serves for what a person types. @type {string | undefined} */
+  #binary
+
+  /** @param {string} home */
+  constructor(home) {
+    this.home = home
+  }
+
+  get binary() {
+    const installed = join(this.home, 'app', process.platform === 'win32' ? 'dsh-baton.exe' : 'dsh-baton')
+    return this.#binary && existsSync(this.#binary) ? this.#binary : installed
+  }
+
+  /** @param {string | undefined} binary */
+  useBinary(binary) {
+    this.#binary = binary ?? this.#binary
+  }
+
+  /**
+   * Makes a worktree in which a session can start.
+   * @param {{ folder: string } | { source: object }} from A checkout as it is now, or as the binary once found it.
+   * @returns {Promise<Worktree & { cwd: string }>}
+   */
+  create(from) {
+    const [operand, input] = 'source' in from ? ['-', JSON.stringify(from.source)] : [from.folder]
+    return this.#run(['create', operand], input)
+  }
+
+  /**
+   * The worktree around `folder`, made afresh if the last one there has ended. Nothing for any other folder.
+   * @param {string} folder
+   * @returns {Promise<Worktree | undefined>}
+   */
+  async open(folder) {
+    // Its record is written before its folder.
+    const opening = this.#calls.get(`open ${folder}`)
+    if (opening) return opening
+    return livingWorktree(this.home, folder) ?? (originOf(this.home, folder) ? this.#share('open', folder) : undefined)
+  }
+
+  /**
+   * Resolves once tools may work in `folder`.
+   * @param {string} folder
+   */
+  async ready(folder) {
+    if (livingWorktree(this.home, folder)?.filling) await this.#share('ready', folder)
+  }
+
+  /**
+   * What to change in a command's variables, so that none names the checkout or a cache that it cannot write. Harness
+   * starts a command without a pause, so this blocks, for a few milliseconds, once for each environment.
+   * @param {object} session
+   * @param {string} folder
+   * @param {Variables} variables
+   * @returns {Variables | undefined} Nothing outside a worktree.
+   */
+  variables(session, folder, variables) {
+    const worktree = livingWorktree(this.home, folder)
+    if (!worktree) return undefined
+    const input = JSON.stringify(variables)
+    const key = `${worktree.id} ${worktree.filling} ${input}`
+    const known = this.#variables.get(session)
+    if (known?.key === key) return known.changes
+    const { binary, home } = this
+    const args = ['worktree', 'variables', folder]
+    const changes = JSON.parse(callBinaryNow({ binary, home, args, input, timeout: BLOCK_LIMIT_MS }))
+    this.#variables.set(session, { key, changes })
+    return changes
+  }
+
+  /**
+   * @param {string} verb
+   * @param {string} folder
+   */
+  #share(verb, folder) {
+    const key = `${verb} ${folder}`
+    const call = this.#calls.get(key) ?? this.#run([verb, folder]).finally(() => this.#calls.delete(key))
+    this.#calls.set(key, call)
+    return call
+  }
+
+  /**
+   * @param {string[]} args
+   * @param {string} [input]
+   */
+  async #run(args, input) {
+    const { binary, home } = this
+    return JSON.parse(await callBinary({ binary, home, args: ['worktree', ...args], input }))
+  }
+}

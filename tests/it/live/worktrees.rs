@@ -1,0 +1,75 @@
+//! A worktree's life: what a send waits for, what a killed one leaves, and what follows a merge.
+
+use std::path::PathBuf;
+
+use super::*;
+
+const REPOSITORY: &str = "git init -q; seq 9 > main.txt; mkdir docs; echo 'Answer in haiku.' > docs/rules.md
+    ln -s docs/rules.md AGENTS.md; git add .; git commit -qm first";
+
+fn living(stage: &Stage) -> Vec<PathBuf> {
+    let found = fs::read_dir(stage.baton_home().join("worktrees")).into_iter().flatten();
+    found.map(|entry| entry.unwrap().path()).collect()
+}
+
+/// Puts on `PATH` a git that waits for a gate before it does `verb`.
+fn hold_git(stage: &mut Stage, verb: &str) {
+    let (real, gate) = (stage.sh("command -v git"), shell_until(&stage.gate("git")));
+    let script = format!("#!/bin/sh\ncase \"$*\" in *'{verb}'*) : > ~/held; {gate};; esac\nexec '{real}' \"$@\"\n");
+    let git = stage.write(stage.root.join("bin/git"), script);
+    stage.sh(&format!("chmod +x '{}'", git.display()));
+    let path = format!("{}:{}", stage.root.join("bin").display(), stage.env["PATH"].display());
+    stage.set("PATH", path);
+}
+
+#[test]
+fn a_send_and_the_first_model_call_do_not_wait_for_the_files_but_tools_and_merges_do() {
+    let mut stage = Stage::with_engine();
+    stage.sh(REPOSITORY);
+    hold_git(&mut stage, "read-tree --reset -u");
+    let talks = Sent::from(&stage.run(&["--worktree"], "@say hello"));
+    assert!(stage.model_saw("Answer in haiku."));
+    let works = stage.send_with(&["--worktree"], &(bash("wc -l < main.txt") + "@result"));
+    let mut merge = Running::start(&mut stage.baton(&["merge", "--json", &talks.id]));
+    until("the model has asked for a tool", || stage.status(&works)["recent"].to_string().contains("wc -l"));
+    assert!(!PathBuf::from(stage.status(&works)["cwd"].as_str().unwrap()).join("main.txt").exists());
+    assert!(!merge.has_ended());
+
+    stage.open("git");
+    let done = stage.wait(&works, 0);
+    assert_eq!((done["reply"].as_str().unwrap().trim(), &done["changes"]["files"]), ("9", &json!([])));
+    assert_eq!(merge.finish().exits(0).json()["merged"], true);
+    assert_eq!(stage.sh("git status --short"), "");
+    until("the merged one is deleted", || fs::read_dir(stage.baton_home().join("trash")).unwrap().count() == 0);
+}
+
+on_both_backends! {
+    fn a_session_goes_on_after_a_merge_or_discard_in_a_fresh_worktree_and_stays_with_its_project(stage) {
+        stage.sh(REPOSITORY);
+        let first = stage.run(&["--worktree"], &bash("echo 1 > one"));
+        let (path, first) = (first["cwd"].clone(), Sent::from(&first));
+        stage.json(&["merge", &first.id]);
+        stage.refused(&["send", "--session", &first.session, "--model", "wrong", "hi"], 2, "unknown_model");
+        assert_eq!(living(stage), [] as [PathBuf; 0]);
+        assert_eq!(pluck(&stage.json(&["sessions", "--cwd", "."])["sessions"], "session_id"), json!([first.session]));
+
+        stage.sh("echo later >> one");
+        let second = stage.wait(&stage.send_to(&first, &(bash("cat one; echo 2 > two") + "@result")), 0);
+        assert_eq!((&second["cwd"], second["reply"].as_str().unwrap().trim()), (&path, "1\nlater"));
+        let second = Sent::from(&second);
+        stage.refused(&["merge", &first.id], 1, "no_worktree");
+        stage.json(&["merge", "--discard", &second.id]);
+
+        let mut outcomes = vec!["discarded", "merged"];
+        if stage.window.is_some() {
+            stage.person(json!(["type", first.session, "queue", bash("ls > seen") + "@say typed and done"]));
+            until("the person's turn has worked", || PathBuf::from(path.as_str().unwrap()).join("seen").exists());
+            let typed = Sent::from(&stage.json(&["runs", "--cwd", "."])["runs"][0]);
+            until("its work is merged", || stage.baton(&["merge", &typed.id]).output().unwrap().status.success());
+            assert_eq!(stage.read("seen"), "AGENTS.md\ndocs\nmain.txt\none\nseen\n");
+            outcomes.insert(0, "merged");
+        }
+        assert_eq!(pluck(&stage.json(&["runs", "--cwd", "."])["runs"], "outcome"), json!(outcomes));
+        assert!(!stage.project.join("two").exists());
+    }
+}
