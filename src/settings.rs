@@ -11,6 +11,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
+use crate::files;
 use crate::sys::{self, install::VARIABLES_IGNORE_CASE};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -115,6 +116,19 @@ impl Settings {
 
     pub fn uses_windows(&self) -> bool {
         matches!(self.backend, None | Some(Backend::Host))
+    }
+
+    /// Whether a folder has to be asked for by name. A task may write anywhere in its folder, and this one is the user's
+    /// home or above it.
+    pub fn is_too_wide(&self, folder: &Path) -> bool {
+        let real = |path: &Path| sys::real_path(path).unwrap_or_else(|_| path.into());
+        real(&self.user_home).starts_with(real(folder))
+    }
+
+    /// Makes the folder for tasks that have no project.
+    pub fn scratch(&self) -> Result<PathBuf> {
+        let scratch = self.home.join("scratch");
+        files::create_private_dir(&scratch).map(|()| scratch)
     }
 }
 

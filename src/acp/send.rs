@@ -55,7 +55,9 @@ pub fn start(host: &Arc<Host>, send: Send) -> Result<Arc<LiveRun>> {
         (Target::Session(id), _) => (find_session(host, id, &send)?, None),
         (Target::Folder(cwd), _) => {
             let permission = choose_permission(&send, host.launch.default_permission)?;
-            let (session, open) = Session::start(host, work_folder(&host.settings, cwd)?, permission, &send)?;
+            let cwd = work_folder(&host.settings, cwd)?;
+            check_ceiling(&send, counts_as(&host.settings, permission, &cwd))?;
+            let (session, open) = Session::start(host, cwd, permission, &send)?;
             let lock = session.lock(&host.settings)?;
             (session, Some((open, lock)))
         }
@@ -193,7 +195,7 @@ fn find_session(host: &Host, id: &str, send: &Send) -> Result<Session> {
     if send.options.permission.is_some_and(|wanted| wanted != session.permission) {
         return Err(host.card.lacks(&format!("a way to change a session's permission ({})", session.permission)));
     }
-    check_ceiling(send, session.permission)?;
+    check_ceiling(send, counts_as(&host.settings, session.permission, &session.cwd))?;
     Ok(session)
 }
 
@@ -201,6 +203,12 @@ fn choose_permission(send: &Send, default: Permission) -> Result<Permission> {
     let permission = send.options.permission.unwrap_or(default.min(send.max_permission.unwrap_or(default)));
     check_ceiling(send, permission)?;
     Ok(permission)
+}
+
+/// A task that can write in a folder which holds our home can write its own tickets.
+fn counts_as(settings: &Settings, permission: Permission, cwd: &Path) -> Permission {
+    let holds_home = sys::real_path(&settings.home).is_ok_and(|home| home.starts_with(cwd));
+    if permission == Permission::WorkspaceWrite && holds_home { Permission::DangerFullAccess } else { permission }
 }
 
 fn check_ceiling(send: &Send, permission: Permission) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::env;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::args::Args;
 use super::exit::Exit;
@@ -26,7 +26,7 @@ pub fn send(args: &Args) -> Result<Exit> {
 }
 
 fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Result<Sent> {
-    let here = || env::current_dir().cannot("find", "the current folder".as_ref()).map(Some);
+    let here = || default_folder(args, settings).map(Some);
     let task = Task {
         target: Target::choose(args.text("session"), args.path("cwd")?, args.text("workspace"), here)?,
         mode: args.keyword("mode")?,
@@ -40,6 +40,20 @@ fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Resul
         output::note(&format!("this key was used for {}, so nothing new was sent", sent.run.run_id));
     }
     Ok(sent)
+}
+
+/// The current folder, unless the task could then write all over the home. One in a worktree writes only there.
+fn default_folder(args: &Args, settings: &Settings) -> Result<PathBuf> {
+    let here = env::current_dir().cannot("find", "the current folder".as_ref())?;
+    if !settings.is_too_wide(&here) || args.has("worktree") || args.has("merge") {
+        return Ok(here);
+    }
+    let scratch = settings.scratch()?;
+    output::note(&format!(
+        "this folder holds your whole home, so the task runs in {}; give `--cwd .` to run it here",
+        scratch.display()
+    ));
+    Ok(scratch)
 }
 
 fn message(args: &Args) -> Result<String> {

@@ -16,7 +16,7 @@ use super::{budget, log};
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
 use crate::settings::Settings;
-use crate::{files, ops, sys};
+use crate::{ops, sys};
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -109,15 +109,8 @@ impl Call<'_> {
         let project = (self.settings.variables.get("CLAUDE_PROJECT_DIR").map(PathBuf::from))
             .or_else(|| self.first_root())
             .or_else(|| env::current_dir().ok().filter(|_| self.client.starts_in_project()));
-        // A task may write anywhere in its folder, so the home, or anything above it, has to be asked for by name.
-        let home = sys::real_path(&self.settings.user_home).unwrap_or_default();
-        if let Some(project) =
-            project.and_then(|folder| sys::real_path(&folder).ok()).filter(|folder| !home.starts_with(folder))
-        {
-            return Ok(project);
-        }
-        let scratch = self.settings.home.join("scratch");
-        files::create_private_dir(&scratch).map(|()| scratch)
+        let project = project.and_then(|folder| sys::real_path(&folder).ok());
+        project.filter(|folder| !self.settings.is_too_wide(folder)).map_or_else(|| self.settings.scratch(), Ok)
     }
 
     fn first_root(&self) -> Option<PathBuf> {

@@ -29,19 +29,36 @@ fn a_refusal_is_retried_while_the_card_is_locked() {
     assert_eq!(world.json(&["status", &id])["state"], "running");
 }
 
-#[test]
-fn a_long_home_gets_a_short_socket_whose_server_is_checked() {
+fn with_long_home() -> World {
     let mut world = World::new();
     world.set("DSH_BATON_HOME", world.home.join("long".repeat(30)));
+    world
+}
+
+#[test]
+#[cfg(target_os = "macos")]
+fn a_long_home_gets_a_short_socket_whose_server_is_checked() {
+    let world = with_long_home();
     let id = world.hold_a_run();
     let (_listener, restore) = displace(&world);
     assert_contains(world.baton(&["status", &id]).finish().exits(7).stderr, "another process has taken its place");
     restore();
     assert_eq!(world.json(&["status", &id])["state"], "running");
+}
 
-    if cfg!(target_os = "linux") {
+#[test]
+#[cfg(target_os = "linux")]
+fn a_long_home_keeps_its_socket_where_no_task_can_delete_it() {
+    for backend in ["headless", "acp"] {
+        let mut world = with_long_home();
+        let id = world.set("DSH_BATON_BACKEND", backend).hold_a_run();
+        let socket = PathBuf::from(world.cards()[0]["socket"].as_str().unwrap());
+        assert!(socket.starts_with(world.baton_home()) && socket.exists(), "{socket:?}");
+
         let mut sandboxed = world.command("bwrap");
         sandboxed.args(["--ro-bind", "/", "/", "--unshare-pid", env!("CARGO_BIN_EXE_dsh-baton"), "status", &id]);
         assert_contains(sandboxed.succeed(), "running");
+        world.json(&["stop", "--force"]);
+        assert!(!socket.exists());
     }
 }

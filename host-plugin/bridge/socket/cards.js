@@ -9,7 +9,7 @@ import { writeAtomic } from '../../files.js'
 import { Refusal, codeOf } from '../errors.js'
 import { readJson } from '../home.js'
 import { toJson } from '../text.js'
-import { USES_PIPES, refuses } from './listen.js'
+import { USES_PIPES, addressOf, refuses } from './listen.js'
 import { issue } from './tickets.js'
 
 /** Changes when a binary and a plugin could misunderstand each other. */
@@ -95,7 +95,7 @@ export function watchExits(home, listener) {
   async function follow(id) {
     followed.add(id)
     for (let card; !stopped.signal.aborted && (card = await liveCard(home, id)); ) {
-      const socket = connect({ path: card.socket, signal: stopped.signal }).unref().resume()
+      const socket = connect({ path: addressOf(card.socket), signal: stopped.signal }).unref().resume()
       await once(socket, 'close')
     }
   }
@@ -119,7 +119,7 @@ export function watchExits(home, listener) {
  * @param {object} params
  */
 export async function forward(home, card, method, params) {
-  const socket = connect(card.socket)
+  const socket = connect(addressOf(card.socket))
   try {
     const lines = createInterface({ input: socket })
     socket.write(`${toJson({ id: 1, method, params: issue(home, method, params), secret: card.secret })}\n`)

@@ -3,9 +3,9 @@
 /** @import { Server, Socket } from 'node:net' */
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { chmodSync, lstatSync, mkdirSync, rmSync } from 'node:fs'
+import { chmodSync, lstatSync, mkdirSync, openSync, rmSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { codeOf } from '../errors.js'
 import { pathVariable } from '../home.js'
 
@@ -16,6 +16,20 @@ const PIPE_NAME = /^\\\\\.\\pipe\\/i
 /** The most that both macOS and Linux take. Node would cut a longer path short without a word. */
 const MAX_PATH_BYTES = 103
 
+/** Each folder that a long path has led through, open for good. @type {Map<string, number>} */
+const descriptors = new Map()
+
+/**
+ * What to bind or connect to for the socket at `path`. On Linux a folder that is open has a short name too.
+ * @param {string} path
+ */
+export function addressOf(path) {
+  const folder = dirname(path)
+  if (process.platform !== 'linux' || Buffer.byteLength(path) <= MAX_PATH_BYTES) return path
+  if (!descriptors.has(folder)) descriptors.set(folder, openSync(folder, 'r'))
+  return `/proc/self/fd/${descriptors.get(folder)}/${basename(path)}`
+}
+
 /**
  * A path that no other Harness has had or will have.
  * @param {string} home
@@ -24,7 +38,7 @@ const MAX_PATH_BYTES = 103
 export function ownSocketPath(home, id) {
   if (USES_PIPES) return `\\\\.\\pipe\\dsh-baton-${randomUUID()}`
   const path = join(home, 'hosts', `${id}.sock`)
-  if (Buffer.byteLength(path) <= MAX_PATH_BYTES) return path
+  if (Buffer.byteLength(addressOf(path)) <= MAX_PATH_BYTES) return path
   const uid = process.getuid?.()
   const folder = `/tmp/dsh-baton-${uid}`
   mkdirSync(folder, { recursive: true, mode: 0o700 })
@@ -58,7 +72,7 @@ export const isAddress = path => !USES_PIPES || PIPE_NAME.test(path)
  */
 export async function listen(path, serve) {
   if (!USES_PIPES) await makeRoom(path)
-  const server = createServer({ allowHalfOpen: true }, serve).listen({ path, backlog: 1024 })
+  const server = createServer({ allowHalfOpen: true }, serve).listen({ path: addressOf(path), backlog: 1024 })
   await once(server, 'listening')
   if (!USES_PIPES) chmodSync(path, 0o600)
   // A failed accept concerns that caller alone, and unhandled it would end Harness.
@@ -67,8 +81,8 @@ export async function listen(path, serve) {
 
 /** @param {string} path */
 async function makeRoom(path) {
-  if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw new Error(`${path} is too long for a socket`)
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  if (Buffer.byteLength(addressOf(path)) > MAX_PATH_BYTES) throw new Error(`${path} is too long for a socket`)
   if (lstatSync(path, { throwIfNoEntry: false })?.isSocket() && (await refuses(path))) rmSync(path, { force: true })
 }
 
@@ -77,7 +91,7 @@ async function makeRoom(path) {
  * @param {string} path
  */
 export async function refuses(path) {
-  const probe = connect(path)
+  const probe = connect(addressOf(path))
   try {
     await once(probe, 'connect')
     return false

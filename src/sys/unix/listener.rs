@@ -6,10 +6,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 
+use super::stream::{is_reachable, with_address};
 use super::{Stream, create_private_dir};
-
-/// The longest path of a socket that both macOS and Linux take.
-const MAX_PATH_BYTES: usize = 103;
 
 pub struct Listener(UnixListener);
 
@@ -19,10 +17,10 @@ impl Listener {
     pub fn bind(folder: &Path, family: &str, name: &str) -> io::Result<(Self, PathBuf)> {
         let file = format!("{name}.sock");
         let mut path = folder.join(&file);
-        if path.as_os_str().len() > MAX_PATH_BYTES {
+        if !is_reachable(&path) {
             path = short_folder(family)?.join(file);
         }
-        let listener = UnixListener::bind(&path)?;
+        let listener = with_address(&path, |address| UnixListener::bind(address))?;
         fs::set_permissions(&path, Permissions::from_mode(0o600))?;
         Ok((Self(listener), path))
     }

@@ -1,10 +1,11 @@
 //! A connection over a Unix socket.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ impl Stream {
     /// `None` if nobody is listening, which is also how macOS reports a server with a full backlog. Elsewhere such a
     /// server is waited for, and after `limit` the error is `WouldBlock`.
     pub fn connect(path: &Path, limit: Duration) -> io::Result<Option<Self>> {
-        match connect_within(path, limit) {
+        match with_address(path, |address| connect_within(address, limit)) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => Ok(None),
             outcome => outcome.map(|stream| Some(Self(stream))),
         }
@@ -76,6 +77,27 @@ pub fn allow_many_connections() {
             libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
         }
     }
+}
+
+/// The longest path of a socket that both macOS and Linux take.
+const MAX_PATH_BYTES: usize = 103;
+
+/// Whether [`with_address`] can reach `path`.
+pub(super) fn is_reachable(path: &Path) -> bool {
+    cfg!(target_os = "linux") || path.as_os_str().len() <= MAX_PATH_BYTES
+}
+
+/// Gives `act` what to bind or connect to for the socket at `path`. On Linux a folder that is open has a short name too.
+pub(super) fn with_address<T>(path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    let is_long = cfg!(target_os = "linux") && path.as_os_str().len() > MAX_PATH_BYTES;
+    let (true, Some(folder), Some(name)) = (is_long, path.parent(), path.file_name()) else { return act(path) };
+    let folder = File::open(folder)?;
+    let short = PathBuf::from(format!("/proc/self/fd/{}", folder.as_raw_fd()));
+    // Without /proc the socket would seem to be missing, and its server gone.
+    if !short.exists() {
+        return Err(io::ErrorKind::InvalidFilename.into());
+    }
+    act(&short.join(name))
 }
 
 /// Linux holds `connect` for as long as the backlog is full, unless the socket has a write timeout by then.

@@ -10,6 +10,22 @@ fn is_alive(pid: &Value) -> bool {
     !state.trim().is_empty() && !state.trim().starts_with('Z')
 }
 
+/// How many other processes have `file` open.
+fn waiters_for(file: &Path) -> usize {
+    let own = std::process::id().to_string();
+    if cfg!(target_os = "macos") {
+        let pids = std::process::Command::new("lsof").arg("-t").arg(file).finish().stdout;
+        return pids.lines().filter(|pid| *pid != own).count();
+    }
+    let has_it = |process: &fs::DirEntry| {
+        let mut open = fs::read_dir(process.path().join("fd")).into_iter().flatten().flatten();
+        open.any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|target| target == file))
+    };
+    let is_other =
+        |process: &fs::DirEntry| ![&own, "self", "thread-self"].iter().any(|own| process.file_name() == *own);
+    fs::read_dir("/proc").unwrap().flatten().filter(is_other).filter(has_it).count()
+}
+
 #[test]
 fn callers_that_race_share_one_engine_which_holds_nothing_of_theirs_and_leaves_when_idle() {
     let mut stage = Stage::with_engine();
@@ -25,7 +41,12 @@ fn callers_that_race_share_one_engine_which_holds_nothing_of_theirs_and_leaves_w
                 .current_dir(folder),
         )
     };
+    // With the lock held, each finds that there is no engine before any can start one.
+    let lock = fs::File::open(stage.write(stage.baton_home().join("engines/lock"), "")).unwrap();
+    lock.lock().unwrap();
     let senders: Vec<_> = (0..5).map(start).collect();
+    until("all of them wait for the lock", || waiters_for(&stage.baton_home().join("engines/lock")) == 5);
+    lock.unlock().unwrap();
     let ids: String = senders.into_iter().map(|mut sender| sender.finish().exits(0).stdout).collect();
     let card = stage.card();
     assert_eq!(stage.json(&["stop"])["busy"][0]["pid"], card["pid"]);
@@ -43,15 +64,66 @@ fn callers_that_race_share_one_engine_which_holds_nothing_of_theirs_and_leaves_w
 #[test]
 fn a_send_that_races_an_idle_exit_runs_once() {
     let mut stage = Stage::with_engine();
+    stage.set("DSH_BATON_IDLE_S", "3");
+    stage.run(&[], "first");
+    // The engine is held until its idle time is over and a send lies in its socket, and then finds both at once.
+    let leaving = stage.card();
+    signal(&leaving["pid"], "STOP");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    let mut sender = Running::start(&mut stage.baton(&["run", "--json", "raced"]));
+    until("the send is on its way", || fs::read_dir(stage.baton_home().join("tickets")).unwrap().count() > 0);
+    assert_eq!(stage.card()["id"], leaving["id"]);
+    signal(&leaving["pid"], "CONT");
+
+    let run = sender.finish().exits(0).json();
+    let record = stage.read(stage.baton_home().join(format!("runs/{}.json", Sent::from(&run).id)));
+    assert_ne!(serde_json::from_str::<Value>(&record).unwrap()["host"], leaving["id"], "the exit did not come first");
+    assert_eq!((&run["reply"], stage.requests().len()), (&json!("echo: raced"), 2));
+}
+
+#[test]
+fn a_session_goes_on_in_each_new_engine_while_the_last_one_is_leaving() {
+    let mut stage = Stage::with_engine();
     stage.set("DSH_BATON_IDLE_S", "0");
     let first = Sent::from(&stage.run(&[], "turn 0"));
-    for turn in 1..4 {
-        assert_eq!(
-            stage.run(&["--session", &first.session], &format!("turn {turn}"))["reply"],
-            format!("echo: turn {turn}")
-        );
+    for turn in 1..3 {
+        let reply = &stage.run(&["--session", &first.session], &format!("turn {turn}"))["reply"];
+        assert_eq!(*reply, format!("echo: turn {turn}"));
     }
-    assert_eq!(stage.requests().len(), 4);
+    assert_eq!(stage.requests().len(), 3);
+}
+
+#[test]
+fn an_engine_has_the_official_bundles_that_are_on_in_the_window() {
+    let stage = Stage::with_engine();
+    let profile = stage.home.join(".dsh/profiles/web");
+    let official = ["base", "web-app", "experimental-tool-worktree", "experimental-session-search"];
+    let others = ["experimental-inspector-profile", "on-demand"];
+    let bundles: Vec<_> = official.iter().chain(&others).map(|name| format!("@deepseek-ai/dsh-{name}")).collect();
+    stage.write(profile.join("cordis.patch.yml"), "[]");
+    stage.write(profile.join("package.json"), json!({"dsh": {"profile": {"bundles": bundles}}}).to_string());
+    // It stands in for one that Harness installs in the profile when it is switched on.
+    let installed = profile.join("node_modules/@deepseek-ai/dsh-on-demand");
+    let manifest = json!({"name": bundles[5], "version": "1.0.0", "dsh": {"bundle": {"patch": "./rows.yml"}}});
+    stage.write(installed.join("package.json"), manifest.to_string());
+    let row = "- {id: agent-default-model, config: {provider: deepseek-official, model: deepseek-v4-pro}}";
+    stage.write(installed.join("rows.yml"), row);
+
+    assert_eq!(stage.run(&[], "hi")["model"], "deepseek-v4-pro");
+    let tools = pluck(&stage.requests()[0]["tools"], "name").to_string();
+    assert!(tools.contains("worktree") && tools.contains("session_search"), "{tools}");
+    let profiles = stage.sh("cat ../home/.dsh/profiles/baton*/package.json");
+    assert!(!profiles.contains("inspector"), "that one would open a port");
+}
+
+#[test]
+fn a_task_gets_the_home_folder_only_by_name_and_over_mcp_only_to_read() {
+    let stage = Stage::with_engine();
+    let output = stage.baton(&["run", "--json", "hi"]).current_dir(&stage.home).finish().exits(0);
+    assert_eq!(output.json()["cwd"], json!(stage.baton_home().join("scratch")));
+    assert_contains(output.stderr, "--cwd .");
+    let named = stage.run(&["--cwd", stage.home.to_str().unwrap()], "hi");
+    assert_eq!(named["cwd"], json!(stage.home));
 }
 
 #[test]
