@@ -6,6 +6,7 @@ import { cancelOnLeave } from './cancel-on-leave.js'
 import { check } from './check.js'
 import { deadline } from './deadline.js'
 import { environment } from './environment.js'
+import { homeCeiling } from './home-ceiling.js'
 import { switchModel } from './model.js'
 import { noticeMove } from './moved.js'
 import { askForReport } from './report.js'
@@ -19,6 +20,7 @@ import { inWorktree } from './worktree.js'
  * @type {Feature[]}
  */
 export const FEATURES = [
+  homeCeiling,
   inWorktree,
   firstTitle,
   switchModel,

@@ -124,6 +124,14 @@ fn a_task_gets_the_home_folder_only_by_name_and_over_mcp_only_to_read() {
     assert_contains(output.stderr, "--cwd .");
     let named = stage.run(&["--cwd", stage.home.to_str().unwrap()], "hi");
     assert_eq!(named["cwd"], json!(stage.home));
+
+    let mut mcp = Mcp::new(&stage);
+    for target in [json!({"cwd": stage.home}), json!({"cwd": stage.root}), json!({"session_id": named["session_id"]})] {
+        let mut arguments = target;
+        arguments["message"] = "hi".into();
+        assert_contains(mcp.refused("dsh_send", arguments, "permission_ceiling"), "danger-full-access");
+    }
+    mcp.ok("dsh_send", json!({"message": "hi", "cwd": stage.home, "permission": "read-only"}));
 }
 
 #[test]
