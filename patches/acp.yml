@@ -3,7 +3,8 @@
 # The variable alone loses to the user's default preset, so its mode is made the only preset that there is.
 - id: permission
   config: !!js >-
-    (mode => ({presets: {[mode]: {sandbox: mode, approval: 'ask'}}, defaultPreset: mode}))(process.env.DSH_PERMISSION_MODE)
+    (mode => ({presets: {[mode]: {sandbox: mode, approval: 'ask'}}, defaultPreset: mode}))
+    (process.env.DSH_PERMISSION_MODE)
 
 # Harness 0.1 answers a prompt while its jobs, sub-agents and goals still work, and ACP tells of none of them.
 - {id: tool-bash, config: {enableRunInBackground: false, promoteOnTimeout: false}}

@@ -12,10 +12,11 @@ use std::{fs, thread};
 use serde_json::{Value, json};
 
 use super::run::Ending;
+use super::shell;
 use crate::error::{Code, Context, Error, Result};
 use crate::hosts::boot::last_words;
 use crate::hosts::fallback::Launch;
-use crate::settings::Permission;
+use crate::settings::{Permission, Settings};
 use crate::sync::lock;
 use crate::{files, ids, sys};
 
@@ -52,11 +53,12 @@ struct Routes {
 }
 
 impl Agent {
-    pub fn start(launch: &Launch, permission: Permission) -> Result<Arc<Self>> {
+    pub fn start(settings: &Settings, launch: &Launch, permission: Permission) -> Result<Arc<Self>> {
         let name = ids::random(10);
         let (tree, log) = (format!("DSH_BATON_AGENT_{name}"), launch.folder.join(format!("{name}.log")));
         let mut command = Command::new(&launch.dsh);
         command.args(&launch.arguments).env("DSH_PERMISSION_MODE", permission.to_string());
+        command.env("BASH_ENV", shell::write_startup_script(settings, &launch.folder)?);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(files::append_private(&log)?);
         let mut child = sys::spawn_tree(&mut command, &tree).cannot("run", &launch.dsh)?;
         let (mut stdin, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");

@@ -52,7 +52,7 @@ impl Host {
         if let Some((_, agent)) = agents.iter().find(|(own, _)| *own == permission) {
             return Ok(Arc::clone(agent));
         }
-        let agent = Agent::start(&self.launch, permission)?;
+        let agent = Agent::start(&self.settings, &self.launch, permission)?;
         agents.push((permission, Arc::clone(&agent)));
         Ok(agent)
     }

@@ -135,7 +135,7 @@ fn tail_of(output: &str) -> String {
     }
 }
 
-/// Harness ends a command's output with a line in brackets for each thing that went wrong, and with none if all is well.
+/// Harness ends a command's output with a line in brackets for each thing that went wrong.
 fn exit_in(output: &str) -> Option<i64> {
     let marks: Vec<_> = output.lines().rev().map_while(|line| line.strip_prefix('[')?.strip_suffix(']')).collect();
     if let Some(code) = marks.iter().find_map(|mark| mark.strip_prefix("exit code: ")) {

@@ -1,5 +1,5 @@
-//! The fallback for a Harness that cannot load the plugin: this program as a host of its own, which carries runs through
-//! Harness's public Agent Client Protocol. To callers it is an engine whose card lists fewer methods.
+//! The fallback for a Harness that cannot load the plugin: this program as a host of its own, which carries runs
+//! through Harness's public Agent Client Protocol. To callers it is an engine whose card lists fewer methods.
 //!
 //! A host serves one environment, which it has inherited from its starter and passes on to Harness.
 
@@ -11,6 +11,7 @@ mod model;
 mod run;
 mod send;
 mod session;
+mod shell;
 mod socket;
 mod writers;
 

@@ -16,6 +16,7 @@ use super::host::Host;
 use super::journal::Journal;
 use super::run::{Ending, LiveRun};
 use super::session::{OpenSession, Session};
+use super::shell::WorktreeVariables;
 use crate::error::{Code, Error, Result};
 use crate::git::Worktree;
 use crate::hosts::fallback;
@@ -111,9 +112,10 @@ impl Job {
         if run.state().is_final() {
             return Ok(Ending::cancelled(None));
         }
-        if let Some(worktree) = &self.worktree {
-            worktree.wait_ready(&host.settings)?;
-        }
+        let _variables = match &self.worktree {
+            Some(worktree) => Some(WorktreeVariables::apply(host, &run.id, &worktree.wait_ready(&host.settings)?)?),
+            None => None,
+        };
         let open = open.map_or_else(|| session.resume(host, &self.send), Ok)?;
         run.with(|run| run.model = open.model.clone());
         if !run.begin() {

@@ -114,11 +114,8 @@ impl Recipe {
     /// The ACP host gives its own environment to every task, so it serves only senders who have just that one.
     fn fallback_key(&self, settings: &Settings) -> String {
         let is_forced = settings.backend == Some(Backend::Acp);
-        ids::digest([format!(
-            "{} {is_forced} {:?}",
-            self.key,
-            (environment::whole(settings), settings.umask, settings.nice)
-        )])
+        let inherited = (environment::whole(settings), settings.umask, settings.nice);
+        ids::digest([format!("{} {is_forced} {inherited:?}", self.key)])
     }
 
     fn known_fit(&self, settings: &Settings) -> Option<Fit> {
@@ -185,6 +182,7 @@ impl Recipe {
         let launch = serde_json::to_string(&launch).cannot("use", &settings.home)?;
         let mut command = Command::new(&settings.binary);
         command.args([fallback::COMMAND, &launch]).env_clear().envs(environment::whole(settings));
+        command.env("PATH", engine_variables::senders_search_path(settings, &folder_of(settings, id).join("bin"))?);
         // It keeps idle any row for our plugin that the window's patch has.
         command.env("DSH_BATON_ENGINE", "{}");
         Ok(command)

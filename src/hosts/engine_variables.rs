@@ -79,13 +79,22 @@ pub fn for_boot(settings: &Settings) -> BTreeMap<OsString, OsString> {
 /// The engine's own `PATH`, on which it finds Node, git and the user's MCP servers. It begins with a new folder of links
 /// to the system's launchers, since any other folder may be some later task's to write in.
 pub fn search_path(settings: &Settings, links: &Path) -> Result<OsString> {
+    after_launchers(links, trusted_folders(settings, "PATH"))
+}
+
+/// The `PATH` of a Harness whose tasks get that same one: the sender's, after the links.
+pub fn senders_search_path(settings: &Settings, links: &Path) -> Result<OsString> {
+    after_launchers(links, settings.variables.get("PATH").into_iter().flat_map(env::split_paths).collect())
+}
+
+fn after_launchers(links: &Path, folders: Vec<PathBuf>) -> Result<OsString> {
     files::create_private_dir(links)?;
     for name in LAUNCHERS {
         if let Some(system) = SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).find(|at| at.is_file()) {
             sys::link_program(&system, &links.join(name)).cannot("write in", links)?;
         }
     }
-    let folders = [links.into()].into_iter().chain(trusted_folders(settings, "PATH"));
+    let folders = [links.into()].into_iter().chain(folders);
     // A folder whose name holds the separator cannot be listed.
     let usable = folders.filter(|folder: &PathBuf| env::join_paths([folder]).is_ok());
     Ok(env::join_paths(usable).unwrap_or_default())

@@ -12,7 +12,7 @@ use crate::settings::Settings;
 use crate::{files, time};
 
 pub fn create(settings: &Settings, run: &Run) -> Result<()> {
-    // The line comes first, and opens with a newline that ends any torn one: a record that no line names is never pruned.
+    // The line comes first, since a record that no line names is never pruned. Its newline ends any torn one.
     let day = settings.home.join("days").join(&time::iso(run.sent_at)[..10]);
     append(&day, &format!("\n{}", json!([run.run_id, run.cwd])))?;
     save(settings, run, run.sent_at)

@@ -199,8 +199,8 @@ fn program_of(entry: &Object) -> Option<&str> {
     entry.get("command").and_then(|command| command.get(0).unwrap_or(command).as_str())
 }
 
-/// Whether an entry starts claude-to-dsh: as a command, a package that `npx` fetches, or a script in its folder. Another
-/// server that is merely given that folder to work on does not count.
+/// Whether an entry starts claude-to-dsh: as a command, a package that `npx` fetches, or a script in its folder.
+/// Another server that is merely given that folder to work on does not count.
 fn runs_old_program(entry: &Object) -> bool {
     const LAUNCHERS: [&str; 10] = ["node", "npx", "bun", "bunx", "pnpm", "dlx", "tsx", "run", "cmd", "c"];
     let lists = ["command", "args"].into_iter().filter_map(|key| entry.get(key));

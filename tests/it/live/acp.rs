@@ -31,7 +31,13 @@ fn starts(stage: &Stage) -> Vec<&'static str> {
 
 #[test]
 fn the_command_line_works_by_itself_on_a_harness_that_cannot_run_the_plugin() {
-    let stage = old_harness();
+    let mut stage = old_harness();
+    // The sender's variables name the project, and so a folder in which any task could leave a false sandbox.
+    let tools = stage.project.join("tools");
+    let path = format!("{}:{}", tools.display(), stage.env["PATH"].display());
+    let own_startup = stage.write(stage.root.join("startup.sh"), "export GREETING=hello");
+    stage.set("PATH", path).set("TOOLS", tools).set("BASH_ENV", own_startup);
+    stage.sh("mkdir tools && printf '#!/bin/sh\\nexit 9' > tools/bwrap && chmod +x tools/bwrap");
     stage.sh("git init -q && echo old > a.txt && git add . && git commit -qm first");
     let message = script::write("new.txt", "new\n") + &bash("true") + &bash("exit 3") + "@say written";
     let first = stage.run(&["--model", "deepseek-v4-pro", "--effort", "low"], &message);
@@ -88,7 +94,10 @@ fn the_command_line_works_by_itself_on_a_harness_that_cannot_run_the_plugin() {
     assert_eq!(writer["changes"]["shared_with"], json!([beside.id]));
     assert_eq!(stage.wait(&beside, 0)["changes"]["shared_with"], json!([writer["run_id"]]));
 
-    let aside = stage.run(&["--worktree"], &bash("cat a.txt new.txt > both.txt"));
+    let show = bash("echo $GREETING $TOOLS") + "@result";
+    assert_contains(&stage.run(&[], &show)["reply"], &format!("hello {}/tools", stage.project.display()));
+    let aside = stage.run(&["--worktree"], &(bash("cat a.txt new.txt > both.txt") + &show));
+    assert_contains(&aside["reply"], &format!("hello {}/tools", aside["cwd"].as_str().unwrap()));
     assert!(!stage.project.join("both.txt").exists());
     stage.json(&["merge", &Sent::from(&aside).id]);
     assert_eq!(stage.read("both.txt"), "old\nnew\n");
@@ -100,6 +109,7 @@ fn the_command_line_works_by_itself_on_a_harness_that_cannot_run_the_plugin() {
         (&["send", "--preset", "code", "hi"][..], "the option preset"),
         (&["send", "--session", &first.session, "--mode", "steer", "hi"], "the mode steer"),
         (&["send", "--session", &first.session, "--permission", "read-only", "hi"], "a session's permission"),
+        (&["send", "--check", "true", "hi"], "the option check"),
         (&["sessions"], "the method list_sessions"),
     ] {
         assert_contains(stage.refused(arguments, 7, "unsupported"), name);
@@ -151,10 +161,9 @@ fn the_tools_work_there_too_and_read_only_holds_against_a_default_of_full_access
 
     let attempts = script::write("b.txt", "b") + &bash("touch c.txt") + &breakout + &escalate("touch d.txt");
     let reader = stage.send_with(&["--permission", "read-only"], &attempts);
-    assert_eq!(
-        stage.wait(&reader, 5)["denied"],
-        json!([{"tool": "bash", "command": "touch d.txt", "unattended": true}])
-    );
+    let denied = &stage.wait(&reader, 5)["denied"];
+    assert_eq!(pluck(denied, "sandbox"), json!([true, true, true, null]));
+    assert_eq!(denied[3], json!({"tool": "bash", "command": "touch d.txt", "unattended": true}));
     assert_eq!(stage.wait(&stage.send_to(&reader, &attempts), 5)["permission"], "read-only");
     assert_eq!(fs::read_dir(&stage.project).unwrap().count(), 1);
     assert!(!outside.exists());

@@ -124,5 +124,5 @@ fn an_engine_does_not_start_with_a_port_or_schedules() {
     stage.set("DSH_BATON_PATCHES", patch);
     let output = stage.baton(&["sessions"]).finish().exits(7);
     assert_contains(output.stderr, "it would serve a port and run schedules");
-    assert!(stage.cards().is_empty());
+    assert!(stage.card()["fallback"].is_string(), "the only host is the one for ACP");
 }
