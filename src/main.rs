@@ -3,6 +3,7 @@
 mod acp;
 mod background;
 mod cli;
+mod disk;
 mod doctor;
 mod embedded;
 mod empty;

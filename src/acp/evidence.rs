@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::json;
-
 use super::writers::Stay;
 use crate::error::{Error, Result};
-use crate::git::Recording;
-use crate::runs::{Changes, RunId, store};
+use crate::git::{Changes, Recording};
+use crate::runs::{RunId, store};
 use crate::settings::Settings;
 
 const OTHERS_LISTED: usize = 20;
@@ -23,11 +21,10 @@ pub fn begin(settings: &Settings, id: &RunId, cwd: &Path) -> impl FnOnce() -> Ch
             let mut changes = changes?;
             changes.shared_total = Some(others.len()).filter(|total| *total > OTHERS_LISTED);
             changes.shared_with = others.into_iter().take(OTHERS_LISTED).collect();
-            Ok(json!(changes))
+            Ok(changes)
         };
-        let failure = |error: Error| json!({"files": [], "partial": true, "note": error.message});
-        serde_json::from_value(stay.and_then(finish).unwrap_or_else(failure))
-            .expect("git's changes are a run's changes")
+        let failure = |error: Error| Changes { partial: true, note: error.message, ..Changes::default() };
+        stay.and_then(finish).unwrap_or_else(failure)
     }
 }
 

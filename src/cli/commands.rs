@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{acp, doctor, evidence, logs, merge, runs, send, sessions, setup, wait, worktree};
+use super::{acp, clean, doctor, evidence, logs, merge, runs, send, sessions, setup, wait, worktree};
 use crate::error::Result;
 use crate::hosts::fallback;
 use crate::mcp;
@@ -259,6 +259,14 @@ pub const COMMANDS: &[Command] = &[
         flags: &[],
         examples: "%\n% --json | jq .ready",
         run: doctor::doctor,
+    },
+    Command {
+        name: "clean",
+        usage: "[--dry-run]",
+        about: "Free the disk of unchanged worktrees and old snapshots\nWorktrees with unmerged work are listed, and stay.",
+        flags: &[&[flag("dry-run", "", "Say what would go, and remove nothing")]],
+        examples: "% --dry-run\n%",
+        run: clean::clean,
     },
     Command {
         name: "stop",

@@ -8,18 +8,28 @@ use super::exit::Exit;
 use super::output;
 use crate::error::Result;
 use crate::git::{Arrival, Conflict, FileChange, Refusal};
-use crate::ops::{self, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable};
-use crate::runs::RunId;
+use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable};
 use crate::runs::describe::names;
+use crate::runs::{RunId, changes};
 use crate::settings::Settings;
 
 pub fn diff(args: &Args) -> Result<Exit> {
     let (ids, path) = (run_ids(args)?, args.text("path"));
-    let patch = ops::diff(&Settings::from_env()?, &ids, &DiffOptions { path: path.as_deref(), own: args.has("own") })?;
-    match (args.has("json"), &ids[..]) {
-        (true, [id]) => output::json(&json!({"run_id": id, "patch": String::from_utf8_lossy(&patch)}))?,
-        (true, _) => output::json(&json!({"run_ids": ids, "patch": String::from_utf8_lossy(&patch)}))?,
-        (false, _) => output::bytes(&patch)?,
+    let options = DiffOptions { path: path.as_deref(), own: args.has("own") };
+    let Diff { patch, notes } = ops::diff(&Settings::from_env()?, &ids, &options)?;
+    if args.has("json") {
+        let mut result = match &ids[..] {
+            [id] => json!({"run_id": id}),
+            _ => json!({"run_ids": ids}),
+        };
+        result["patch"] = String::from_utf8_lossy(&patch).into();
+        if !notes.is_empty() {
+            result["notes"] = notes.into();
+        }
+        output::json(&result)?;
+    } else {
+        output::bytes(&patch)?;
+        notes.iter().for_each(|note| output::note(note));
     }
     Ok(Exit::Completed)
 }
@@ -123,7 +133,7 @@ fn files_in_words(files: &[FileChange]) -> String {
     if files.is_empty() {
         return " no changes".into();
     }
-    files.iter().map(|file| format!("\n  {} +{} -{}", file.path, file.added, file.deleted)).collect()
+    files.iter().map(|file| format!("\n  {}", changes::file(file))).collect()
 }
 
 fn conflicts_in_words(conflicts: &[Conflict]) -> String {

@@ -2,6 +2,7 @@
 
 mod acp;
 mod args;
+mod clean;
 mod commands;
 mod doctor;
 mod evidence;

@@ -1,5 +1,6 @@
 //! `doctor`: whether work can be sent, and what else is amiss. It calls no model.
 
+mod disk;
 mod harness;
 mod install;
 
@@ -34,6 +35,7 @@ pub enum Status {
 pub fn diagnose(settings: &Settings) -> Diagnosis {
     let mut checks = harness::checks(settings);
     checks.extend(install::checks(settings));
+    checks.push(disk::check(settings));
     Diagnosis { ready: checks.iter().all(|check| check.status != Status::Failed), checks }
 }
 

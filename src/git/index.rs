@@ -75,6 +75,7 @@ impl<'a> Index<'a> {
         let git = store.git(settings, root)?.with("GIT_INDEX_FILE", &file);
         files::create_private_dir(&folder)?;
         let lock = files::lock(&store.shared_file(root, "lock"))?;
+        store.extend_life()?;
         // A git that was killed leaves its own lock behind.
         let _ = fs::remove_file(folder.join("index.lock"));
         let from_root = |folder: &PathBuf| Some(folder_path(sys::real_path(folder).ok()?.strip_prefix(root).ok()?));

@@ -27,12 +27,12 @@ mod worktree_removal;
 mod worktree_repository;
 mod writes;
 
-pub use changes::FileChange;
+pub use changes::{Changes, FileChange, GitChanges, Moved};
 pub use merge::{
     Arrival, Conflict, Moves, Refusal, Step, Terms, Undone, interrupted_writes, is_undone, not_kept, patch_of, undo_run,
 };
-#[allow(unused_imports)]
 pub use patch::{patch_for_path, without_binary_data};
 pub use recording::Recording;
+pub use retention::{expired, remove, unrecorded_worktrees};
 pub use worktree::{Outcome, Source, Worktree};
 pub use worktree_removal::empty_trash;

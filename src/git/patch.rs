@@ -13,7 +13,6 @@ pub fn patch_for_path(patch: &[u8], path: &str) -> Vec<u8> {
 }
 
 /// The patch for reading rather than applying: each binary file's data gives way to a line with its size.
-#[allow(dead_code)]
 pub fn without_binary_data(patch: &[u8]) -> Vec<u8> {
     let mut shown = Vec::new();
     for section in sections(patch) {

@@ -16,8 +16,8 @@ use super::state::State;
 use super::store::Store;
 use super::walk::{LeftOut, Why, named};
 use crate::error::{Context, Error, Result};
-use crate::files;
 use crate::settings::Settings;
+use crate::{files, time};
 
 const FORMAT: u32 = 1;
 
@@ -61,7 +61,6 @@ impl Recording {
             mixed: BTreeSet::new(),
             found: None,
         };
-        place.store.extend_life()?;
         recording.save(settings, name)
     }
 
@@ -75,7 +74,6 @@ impl Recording {
     }
 
     /// The same for a run whose Harness died, unless it never began. The first answer stands for good.
-    #[allow(dead_code)]
     pub fn finish_late(settings: &Settings, name: &str, patch_file: &Path) -> Result<Option<Changes>> {
         if !file(settings, name).exists() {
             return Ok(None);
@@ -83,7 +81,12 @@ impl Recording {
         let _lock = files::lock(&settings.home.join("snapshots/late.lock"))?;
         let Some(mut recording) = Self::open(settings, name)? else { return Ok(None) };
         if recording.found.is_none() {
-            recording.found = Some(recording.take_end(settings, patch_file)?);
+            let mut changes = recording.take_end(settings, patch_file)?;
+            let taken = time::iso(time::now());
+            let warning =
+                format!("the changes were taken at {taken}, after Harness had died, and include any edits until then");
+            changes.note = if changes.note.is_empty() { warning } else { format!("{}; {warning}", changes.note) };
+            recording.found = Some(changes);
             recording.late = true;
             recording.save(settings, name)?;
         }

@@ -1,19 +1,21 @@
 //! What a store keeps, and for how long.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::command::Git;
 use super::recording;
 use super::store::Store;
-use crate::error::Result;
+use super::worktree_removal::remove_folder;
+use crate::error::{Context, Result};
 use crate::files;
 use crate::settings::Settings;
 
-const WEEK: Duration = Duration::from_secs(7 * 86_400);
+const DAY: Duration = Duration::from_secs(86_400);
+const WEEK: Duration = DAY.saturating_mul(7);
 
-/// Its time is when something in the store was last asked to be kept.
+/// Its time is when the store was last used.
 const KEPT: &str = "kept";
 
 impl Store {
@@ -53,7 +55,8 @@ impl Store {
     }
 
     pub fn extend_life(&self) -> Result<()> {
-        files::write_private(&self.path.join(KEPT), b"")
+        let file = self.path.join(KEPT);
+        File::create(&file).and_then(|kept| kept.set_modified(SystemTime::now())).cannot("write", &file)
     }
 }
 
@@ -61,26 +64,41 @@ pub fn this_week() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() / WEEK.as_secs()
 }
 
-/// Deletes what has expired. What resists is tried again next time.
+/// Deletes the snapshots that have expired. What resists is tried again next time.
 pub fn prune(settings: &Settings) {
-    for path in expired(settings) {
-        let _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    for path in expired_snapshots(settings) {
+        let _ = remove(&path);
     }
 }
 
-/// The files and folders under `snapshots/` that nothing needs any longer.
+/// The files and folders that nothing needs any longer.
 pub fn expired(settings: &Settings) -> Vec<PathBuf> {
+    let set_aside = children(&settings.home.join("ignored")).into_iter().filter(|folder| !is_younger(folder, WEEK));
+    [expired_snapshots(settings), set_aside.collect(), children(&settings.home.join("trash"))].concat()
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    if is_folder { remove_folder(path) } else { fs::remove_file(path) }.cannot("remove", path)
+}
+
+/// The folders among the worktrees that have no record, as a killed 0.4.0 could leave.
+pub fn unrecorded_worktrees(settings: &Settings) -> Vec<PathBuf> {
+    let mut folders = children(&settings.home.join("worktrees"));
+    folders.retain(|path| path.extension().is_none() && path.is_dir() && !path.with_extension("json").exists());
+    folders
+}
+
+fn expired_snapshots(settings: &Settings) -> Vec<PathBuf> {
     let mut expired = Vec::new();
-    for store in children(&settings.home.join("snapshots")) {
-        let week = store.file_name().and_then(|name| name.to_str()?.split_once('-')?.0.parse::<u64>().ok());
-        if week.is_none_or(|week| week + 1 >= this_week()) || is_younger(&store.join(KEPT), WEEK) {
-            continue;
-        }
-        let users = children(&store.join("in-use"));
+    for store in children(&settings.home.join("snapshots")).into_iter().filter(|store| is_idle(store)) {
+        let mut users = children(&store.join("in-use"));
+        let records = settings.home.join("worktrees");
+        users.retain(|user| records.join(user.file_name().unwrap_or_default()).with_extension("json").exists());
         if users.is_empty() {
             expired.push(store);
-        } else if store.join("trees").exists() && users.iter().all(|user| !is_younger(&user.join("listing"), WEEK)) {
-            // Its idle worktrees need only the packs that hold their bases: their files can be read again.
+        } else if store.join("whole").exists() && store.join("trees").exists() {
+            // Its worktrees need only the packs that hold their bases, since their own files can be read again.
             let indexes = users.iter().map(|user| user.join("index")).chain([store.join("checkout")]);
             let is_loose = |folder: &PathBuf| folder.file_name().is_some_and(|name| name.len() == 2);
             expired.extend(indexes.filter(|index| index.exists()));
@@ -88,8 +106,15 @@ pub fn expired(settings: &Settings) -> Vec<PathBuf> {
         }
     }
     let recordings = children(&recording::folder(settings)).into_iter();
-    expired.extend(recordings.filter(|file| !is_younger(file, 3 * WEEK)));
+    expired.extend(recordings.filter(|file| !is_younger(file, 30 * DAY)));
     expired
+}
+
+/// Whether this is a store that has not been used for a week. One of format 1 knows only the week that it is for.
+fn is_idle(store: &Path) -> bool {
+    let week = store.file_name().and_then(|name| name.to_str()?.split_once('-')?.0.parse::<u64>().ok());
+    let kept = store.join(KEPT);
+    week.is_some_and(|week| !is_younger(&kept, WEEK) && (kept.exists() || week + 1 < this_week()))
 }
 
 fn is_younger(file: &Path, age: Duration) -> bool {

@@ -43,7 +43,7 @@ pub fn empty_trash(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-fn remove_folder(folder: &Path) -> io::Result<()> {
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
     // Deleting waits on the disk. What the threads leave goes afterwards.
     if folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
         let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -10,7 +10,8 @@ use super::call::{Call, Output};
 use super::report::{Shape, report, wait_command, with_command};
 use super::{elicit, merge, tasks};
 use crate::error::{Code, Error, Result};
-use crate::ops::{self, DEFAULT_TAIL, DiffOptions, End, MAX_RUNS, Sender, Sent, Task, Wait};
+use crate::git;
+use crate::ops::{self, DEFAULT_TAIL, Diff, DiffOptions, End, MAX_RUNS, Sender, Sent, Task, Wait};
 use crate::runs::{Ask, RunId, describe};
 use crate::settings;
 use crate::text::head;
@@ -86,8 +87,9 @@ pub fn answer(call: &Call) -> Result<Output> {
 
 pub fn diff(call: &Call) -> Result<Output> {
     let options = DiffOptions { path: call.arguments.text("path"), own: call.arguments.get("own").unwrap_or(false) };
-    let patch = ops::diff(call.settings, &merge::run_ids(call)?, &options)?;
-    let patch = String::from_utf8_lossy(&patch);
+    let Diff { patch, notes } = ops::diff(call.settings, &merge::run_ids(call)?, &options)?;
+    let notes: String = notes.iter().map(|note| format!("[{note}]\n")).collect();
+    let patch = notes + &String::from_utf8_lossy(&git::without_binary_data(&patch));
     let start = head(&patch, call.arguments.get("offset").unwrap_or(0)).len();
     let page = head(&patch[start..], BUDGET - 100);
     let text = if start + page.len() < patch.len() {

@@ -4,7 +4,7 @@ use super::merge::{one_for_each_worktree, own_worktree};
 use super::status;
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Step};
-use crate::runs::{Run, RunId, State, describe, store};
+use crate::runs::{Run, RunId, changes, describe, store};
 use crate::settings::Settings;
 
 #[derive(Default)]
@@ -15,14 +15,20 @@ pub struct DiffOptions<'a> {
     pub own: bool,
 }
 
+pub struct Diff {
+    pub patch: Vec<u8>,
+    /// What the runs changed that the patch does not hold, and why it may be wrong.
+    pub notes: Vec<String>,
+}
+
 /// For a run in a worktree, all that a merge would bring or did bring, and for any other, what it changed. Several
 /// runs give one patch: first what has been merged, in the order of merging, and then the rest as they are given.
-pub fn diff(settings: &Settings, ids: &[RunId], options: &DiffOptions) -> Result<Vec<u8>> {
+pub fn diff(settings: &Settings, ids: &[RunId], options: &DiffOptions) -> Result<Diff> {
     let runs = match options.own {
         true => ids.iter().map(|id| status(settings, id)).collect::<Result<_>>()?,
         false => one_for_each_worktree(settings, ids)?,
     };
-    let mut steps = Vec::new();
+    let (mut steps, mut notes, mut unknown) = (Vec::new(), Vec::new(), None);
     for run in &runs {
         if !run.state.is_final() {
             let id = &run.run_id;
@@ -33,28 +39,38 @@ pub fn diff(settings: &Settings, ids: &[RunId], options: &DiffOptions) -> Result
         let worktree = own_worktree(settings, run)?.filter(|_| !options.own);
         let ended = worktree.as_ref().filter(|worktree| !worktree.is_live());
         let ended_at = ended.and_then(|worktree| worktree.ended_at(settings));
-        let step = match worktree.map(|worktree| worktree.step(settings)).transpose()?.flatten() {
-            Some(step) => step,
-            None => Step::Patch(own_patch(settings, run)?),
+        let changes = run.changes.clone().unwrap_or_default();
+        let (step, beyond) = match worktree.map(|worktree| worktree.step(settings)).transpose()?.flatten() {
+            // That patch is of the worktree as it is, whatever the run's own snapshots missed.
+            Some(step) => (step, Vec::from_iter(changes::ignored(&changes))),
+            None => {
+                unknown = unknown.or(changes::gap(&changes).map(|why| cannot_tell(run, &why)));
+                (Step::Patch(store::patch(settings, &run.run_id)?), changes::beyond_patch(&changes))
+            }
         };
+        let heading = if runs.len() > 1 { format!("{}: ", run.run_id) } else { String::new() };
+        notes.extend(beyond.iter().map(|note| format!("{heading}{note}")));
         steps.push((ended_at.unwrap_or(u64::MAX), step));
     }
     steps.sort_by_key(|(ended_at, _)| *ended_at);
     let patch = git::patch_of(settings, steps.into_iter().map(|(_, step)| step).collect())?;
-    let Some(path) = options.path else { return Ok(patch) };
+    if let Some(error) = unknown.filter(|_| patch.is_empty()) {
+        return Err(error);
+    }
+    let Some(path) = options.path else { return Ok(Diff { patch, notes }) };
     let part = git::patch_for_path(&patch, path);
     if part.is_empty() && !patch.is_empty() {
         return Err(Error::usage(format!(
             "the patch has nothing for {path}; give a path as the run's changes list it"
         )));
     }
-    Ok(part)
+    Ok(Diff { patch: part, notes })
 }
 
-fn own_patch(settings: &Settings, run: &Run) -> Result<Vec<u8>> {
-    let id = &run.run_id;
-    if run.changes.is_none() && run.state == State::Interrupted {
-        return Err(Error::failed(format!("Harness stopped before it took the patch of {id}; look in {}", run.cwd)));
-    }
-    store::patch(settings, id)
+/// An empty patch would say that nothing changed.
+fn cannot_tell(run: &Run, why: &str) -> Error {
+    let Run { run_id, cwd, .. } = run;
+    Error::failed(format!(
+        "{run_id} has no patch, and dsh-baton cannot tell all that it changed ({why}); look in {cwd}"
+    ))
 }

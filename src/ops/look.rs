@@ -50,6 +50,7 @@ pub(super) fn orphan(settings: &Settings, id: &RunId) -> Result<Run> {
     let mut run = store::load(settings, id)?;
     if !run.state.is_final() {
         run.interrupt();
+        run.changes = Some(super::interrupted::changes(settings, &run));
     }
     Ok(run)
 }

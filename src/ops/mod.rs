@@ -1,7 +1,9 @@
 //! One function for each operation, shared by the CLI and the MCP server. None knows who is calling.
 
+mod clean;
 mod control;
 mod diff;
+mod interrupted;
 mod key;
 mod look;
 mod merge;
@@ -14,8 +16,9 @@ mod worktrees;
 
 use std::path::{Path, PathBuf};
 
+pub use clean::{Cleaned, Kind, clean};
 pub use control::{answer, cancel};
-pub use diff::{DiffOptions, diff};
+pub use diff::{Diff, DiffOptions, diff};
 pub use look::{list_runs, status};
 pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};

@@ -1,8 +1,8 @@
 //! A run in words, for people and models alike. Each text is bounded, except where a person must see all of it.
 
 use super::run::{Check, Denied, ShellCommand, Usage};
-use super::{Ask, Question, Request, Run, RunId};
-use crate::git::{FileChange, Outcome};
+use super::{Ask, Question, Request, Run, RunId, changes};
+use crate::git::Outcome;
 use crate::settings::Backend;
 use crate::text::{clip, one_line};
 
@@ -58,25 +58,7 @@ pub fn findings(run: &Run) -> Vec<String> {
     if !blocked.is_empty() {
         lines.push(format!("the sandbox blocked: {}", list(&blocked, call)));
     }
-    if let Some(changes) = &run.changes {
-        let files = if changes.files.is_empty() {
-            "no files changed".into()
-        } else {
-            format!("changed: {}", files(&changes.files))
-        };
-        let limit = if changes.note.is_empty() {
-            "git does not see all of this folder".into()
-        } else {
-            one_line(&changes.note, 300)
-        };
-        lines.push(if changes.partial { format!("{files} (may be incomplete: {limit})") } else { files });
-        if !changes.shared_with.is_empty() {
-            lines.push(format!(
-                "other runs worked in this folder meanwhile: {}",
-                list(&changes.shared_with, String::clone)
-            ));
-        }
-    }
+    lines.extend(run.changes.iter().flat_map(changes::findings));
     if run.commands_total > run.commands.len() {
         lines.push(format!("{} of {} commands:", run.commands.len(), run.commands_total));
     }
@@ -138,10 +120,6 @@ fn quoted(output: &str) -> String {
     output.lines().map(|line| format!("\n  | {line}")).collect()
 }
 
-pub fn files(files: &[FileChange]) -> String {
-    list(files, |file| format!("{} +{} -{}", file.path, file.added, file.deleted))
-}
-
 pub fn names(names: &[String]) -> String {
     list(names, String::clone)
 }
@@ -177,10 +155,16 @@ pub fn question(question: &Question) -> String {
     text
 }
 
-fn list<T>(items: &[T], word: impl Fn(&T) -> String) -> String {
+pub(super) fn list<T>(items: &[T], word: impl Fn(&T) -> String) -> String {
+    list_of(items, None, word)
+}
+
+/// The same for items that may be only the first of `total`.
+pub(super) fn list_of<T>(items: &[T], total: Option<usize>, word: impl Fn(&T) -> String) -> String {
     let mut words: Vec<_> = items.iter().take(MAX_LISTED).map(|item| one_line(&word(item), 200)).collect();
-    if items.len() > MAX_LISTED {
-        words.push(format!("and {} more", items.len() - MAX_LISTED));
+    let more = total.unwrap_or(items.len()).saturating_sub(words.len());
+    if more > 0 {
+        words.push(format!("and {more} more"));
     }
     words.join(", ")
 }

@@ -1,8 +1,9 @@
 //! Runs: their type, their files, and how they read in words. Only a run's host writes its files.
 
+pub mod changes;
 pub mod describe;
 pub mod record;
 mod run;
 pub mod store;
 
-pub use run::{Ask, Changes, Denied, LogEvent, Question, Request, Run, RunId, ShellCommand, State};
+pub use run::{Ask, Denied, LogEvent, Question, Request, Run, RunId, ShellCommand, State};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
-use crate::git::{FileChange, Outcome, Worktree};
+use crate::git::{Changes, Outcome, Worktree};
 use crate::ids;
 use crate::settings::Backend;
 
@@ -166,18 +166,6 @@ pub struct Denied {
 }
 
 #[derive(Clone, Deserialize, Serialize)]
-pub struct Changes {
-    pub files: Vec<FileChange>,
-    #[serde(default, skip_serializing_if = "is_empty")]
-    pub partial: bool,
-    /// Why git could not tell, if it should have.
-    #[serde(default, skip_serializing_if = "is_empty")]
-    pub note: String,
-    #[serde(default, skip_serializing_if = "is_empty")]
-    pub shared_with: Vec<String>,
-}
-
-#[derive(Clone, Deserialize, Serialize)]
 pub struct ShellCommand {
     pub command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -296,6 +284,8 @@ impl Run {
     }
 
     pub fn interruption() -> Error {
-        Error::new(Code::Interrupted, "Harness stopped before the run ended; send the message again")
+        let message = "Harness stopped before the run ended, and whatever it had done is still there; look at its changes and \
+                       commands, then tell its session to go on, or send again";
+        Error::new(Code::Interrupted, message)
     }
 }

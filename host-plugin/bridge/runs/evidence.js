@@ -5,11 +5,10 @@
 
 /** @import { Changes } from '../../types.js' */
 /** @import { Compare } from './edits.js' */
-import { execFile } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { promisify } from 'node:util'
+import { callBinary } from '../binary.js'
 import { messageOf } from '../errors.js'
 import { contains } from '../home.js'
 import { Edits } from './edits.js'
@@ -111,20 +110,13 @@ export class Evidence {
 
   /** @param {() => Promise<void>} look */
   async #attempt(look) {
-    await look().catch(error => (this.#fault ??= error.stderr?.trim() || messageOf(error)))
+    await look().catch(error => (this.#fault ??= messageOf(error)))
   }
 
   /** @param {string[]} args */
-  async #git(...args) {
+  #git(...args) {
     const { binary = '', home } = this.#options
-    const options = {
-      env: { ...process.env, DSH_BATON_HOME: home },
-      cwd: home,
-      maxBuffer: Infinity,
-      timeout: GIT_LIMIT_MS,
-      windowsHide: true,
-    }
-    return (await promisify(execFile)(binary, ['evidence', ...args], options)).stdout
+    return callBinary({ binary, home, args: ['evidence', ...args], timeout: GIT_LIMIT_MS })
   }
 }
 

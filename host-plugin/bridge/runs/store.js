@@ -21,7 +21,12 @@ export const RUN_ID = /^hrun-[a-z0-9-]{1,64}$/
 /** @type {Outcome} */
 export const INTERRUPTED = {
   state: 'interrupted',
-  error: { code: 'interrupted', message: 'Harness stopped before the run ended; send the message again' },
+  error: {
+    code: 'interrupted',
+    message:
+      'Harness stopped before the run ended, and whatever it had done is still there; look at its changes and ' +
+      'commands, then tell its session to go on, or send again',
+  },
 }
 
 /** @type {Outcome} */

@@ -15,6 +15,7 @@ mod purpose;
 mod replace;
 mod three_way;
 mod undo;
+mod unmerged;
 mod work;
 mod write;
 

@@ -232,3 +232,22 @@ fn a_late_end_is_taken_once() {
     scratch.sh("echo mine > mine");
     assert_eq!(summary(&late().unwrap().files), "a.txt +0 -10");
 }
+
+#[test]
+fn an_idle_store_keeps_only_what_its_worktrees_need() {
+    let scratch = Scratch::new("echo plan > plan.md");
+    let worktree = scratch.worktree("echo more >> plan.md");
+    scratch.run_in(&worktree.path, "echo new > new");
+    scratch.run_in(&scratch.repo, "head -c 3000000 /dev/urandom > scrap; (echo 0; cat plan.md) > t; mv t plan.md");
+    let sweep = || {
+        scratch.sh("touch -t 202001010000 ../.dsh-baton/snapshots/*/kept");
+        expired(&scratch.settings).iter().for_each(|path| remove(path).unwrap());
+    };
+    assert!(expired(&scratch.settings).is_empty() && stored_kib(&scratch) > 2900);
+    scratch.sh("rm scrap");
+    sweep();
+    assert!(stored_kib(&scratch) < 1000);
+    assert_eq!(scratch.merge(&worktree), "new +1 -0, plan.md +1 -0");
+    sweep();
+    assert!(!worktree.start.store.path.exists());
+}

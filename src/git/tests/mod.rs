@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs};
 
-use super::changes::{Changes, Snapshot, snapshot};
+use super::changes::{Snapshot, snapshot};
 use super::*;
 use crate::settings::{Settings, Variables};
 use crate::{ids, sys};

@@ -27,6 +27,11 @@ pub fn file_number(metadata: &Metadata) -> u64 {
     metadata.ino()
 }
 
+/// Less than its length for a sparse file.
+pub fn bytes_on_disk(metadata: &Metadata) -> u64 {
+    metadata.blocks() * 512
+}
+
 /// Reads or renames a file that another process may have open at that moment. Here that is no obstacle.
 pub fn despite_sharing<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     operation()

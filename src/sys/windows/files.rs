@@ -43,6 +43,10 @@ pub fn file_number(metadata: &Metadata) -> u64 {
     metadata.creation_time()
 }
 
+pub fn bytes_on_disk(metadata: &Metadata) -> u64 {
+    metadata.len()
+}
+
 /// Windows refuses to open a file while it is being replaced, and to replace one that a virus scanner has open. Nothing
 /// signals the end of either, so the operation is repeated for a second.
 pub fn despite_sharing<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {

@@ -16,6 +16,7 @@ mod replies;
 mod requests;
 mod runs;
 mod sessions;
+mod snapshots;
 mod socket;
 mod stress;
 mod watching;
