@@ -47,6 +47,13 @@
  * @property {number} [shared_total]
  */
 
+/** @typedef {{ path: string, hunk: string }} Conflict */
+
+/**
+ * What a merge had to say. `docs/merging.md` has the fields.
+ * @typedef {Pick<RunRecord, 'unchecked_with' | 'deleted_untracked' | 'set_aside' | 'ignored_files_in'>} Landed
+ */
+
 /**
  * @typedef {object} RunRecord A run as `runs/<id>.json` stores it.
  * @property {number} format
@@ -76,6 +83,11 @@
  * @property {number} [human_interjections]
  * @property {{ tool: string, command?: string, question?: string, unattended?: boolean, sandbox?: boolean }[]} [denied]
  * @property {Changes} [changes]
+ * @property {string[]} [unchecked_with]
+ * @property {string[]} [deleted_untracked]
+ * @property {string[]} [set_aside]
+ * @property {string} [ignored_files_in]
+ * @property {Conflict[]} [conflicts] Those that kept it from being merged.
  * @property {{ command: string, exit?: number, tail?: string }[]} [commands]
  * @property {number} [commands_total]
  * @property {{ input_tokens: number, cached_input_tokens?: number, output_tokens: number }} [usage]

@@ -35,8 +35,8 @@ export function callBinary(call) {
 export const callBinaryNow = call =>
   execFileSync(call.binary, call.args, { ...optionsOf(call), input: call.input, stdio: 'pipe' }).toString()
 
-/** @param {Call} call */
-function optionsOf({ home, timeout, signal }) {
+/** @param {Pick<Call, 'home' | 'timeout' | 'signal'>} call */
+export function optionsOf({ home, timeout, signal }) {
   const env = { ...process.env, DSH_BATON_HOME: home }
   return { env, cwd: home, maxBuffer: Infinity, timeout, signal, windowsHide: true }
 }

@@ -12,6 +12,7 @@ import { messageOf } from './errors.js'
 import { dshHomeOf, log, whenReady, whileLoaded } from './harness/app.js'
 import { adjustForFolder } from './harness/caches.js'
 import { applyEnvironments } from './harness/environments.js'
+import { catchUpAfterConflicts } from './harness/catch-up.js'
 import { listenToHarness } from './harness/events.js'
 import { guardGit } from './harness/git-guard.js'
 import { History } from './harness/history.js'
@@ -92,6 +93,7 @@ function openBridge(harness, launch) {
   const stops = [
     listenToHarness(harness, { active, isEngine, warn }),
     gateWorktrees(harness, { worktrees, active, openedByPerson: agent => sender.recordTypedFollowUp(agent) }),
+    catchUpAfterConflicts(harness, { home, worktrees, warn }),
   ]
   guardGit(harness, home)
   const stopEnvironments = applyEnvironments(harness, home, [adjustForFolder(worktrees)])

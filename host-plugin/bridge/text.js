@@ -27,3 +27,13 @@ export function endOf(text, { lines, chars }) {
 
 /** @param {{ type: string, text?: string }[]} content A message's blocks. */
 export const textOf = content => content.map(block => (block.type === 'text' ? block.text : '')).join('')
+
+/**
+ * A Markdown block that nothing in `text` can close.
+ * @param {string} text
+ */
+export function fenced(text) {
+  const longest = Math.max(2, ...(text.match(/`+/g) ?? []).map(ticks => ticks.length))
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}\n${text.trimEnd()}\n${fence}`
+}

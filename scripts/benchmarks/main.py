@@ -3,6 +3,7 @@
 import os
 import sys
 
+from merge_queue import queue
 from own import binary, latency, operations, page
 from peers import parallel, server, tasks
 from rig import Rig
@@ -10,7 +11,7 @@ from scale import records, sessions, sizes
 
 PARTS = {
     part.__name__: part
-    for part in (server, tasks, parallel, latency, records, sessions, sizes, operations, binary, page)
+    for part in (server, tasks, parallel, latency, records, sessions, sizes, operations, queue, binary, page)
 }
 
 names = sys.argv[1:] or list(PARTS)

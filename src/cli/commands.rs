@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{acp, clean, doctor, evidence, logs, merge, runs, send, sessions, setup, wait, worktree};
+use super::{acp, clean, doctor, evidence, logs, merge, queue, runs, send, sessions, setup, wait, worktree};
 use crate::error::Result;
 use crate::hosts::fallback;
 use crate::mcp;
@@ -159,16 +159,18 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: "merge",
-        usage: "[--force] [--markers] [--into DIR] RUN... | --discard RUN...",
+        usage: "[--force] [--resolve | --markers | --into DIR | --discard] RUN...",
         about: "Bring runs' worktrees into the checkout as uncommitted edits\n\
                 A conflict changes nothing and keeps that worktree, and the other runs still merge.",
         flags: &[&[
             flag("force", "", "Even if the last check failed, or the checkout is on another branch"),
+            flag("resolve", "", "Go through the queue, where the worker settles conflicts and a failed check"),
+            flag("no-wait", "", "With --resolve, print the ids of the new runs at once"),
             flag("markers", "", "Merge despite conflicts, and leave git's markers in the checkout"),
             flag("into", "DIR", "The checkout's new folder, if it has moved"),
             flag("discard", "", "Drop the worktree and its changes instead"),
         ]],
-        examples: "% hrun-… hrun-…\n% --discard hrun-…",
+        examples: "% hrun-… hrun-…\n% --resolve hrun-…\n% --discard hrun-…",
         run: merge::merge,
     },
     Command {
@@ -299,6 +301,14 @@ pub const COMMANDS: &[Command] = &[
         flags: &[],
         examples: "% begin hrun-1 .",
         run: evidence::evidence,
+    },
+    Command {
+        name: "queue",
+        usage: "turn ENTRY | catch-up DIR | resolved DIR",
+        about: "\nThe plugin runs this to merge a run's work. It is not a stable interface.",
+        flags: &[],
+        examples: "% catch-up .",
+        run: queue::queue,
     },
     Command {
         name: "worktree",

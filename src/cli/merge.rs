@@ -5,13 +5,14 @@ use serde_json::json;
 
 use super::args::Args;
 use super::exit::Exit;
-use super::output;
+use super::{output, send, wait};
 use crate::error::Result;
 use crate::git::{Arrival, Conflict, FileChange, Refusal};
-use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable};
-use crate::runs::describe::names;
+use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable, Wait};
+use crate::runs::describe::{self, names};
 use crate::runs::{RunId, changes};
 use crate::settings::Settings;
+use crate::wire::Until;
 
 pub fn diff(args: &Args) -> Result<Exit> {
     let (ids, path) = (run_ids(args)?, args.text("path"));
@@ -37,10 +38,13 @@ pub fn diff(args: &Args) -> Result<Exit> {
 pub fn merge(args: &Args) -> Result<Exit> {
     let (settings, ids) = (Settings::from_env()?, run_ids(args)?);
     let options = MergeOptions { force: args.has("force"), markers: args.has("markers"), into: args.path("into")? };
-    let results = match args.has("discard") {
-        true if options.markers || options.into.is_some() => return Err(args.wrong("--discard merges nothing")),
-        true => ops::discard(&settings, &ids)?,
-        false => ops::merge(&settings, &ids, &options)?,
+    let ways = [args.has("discard"), args.has("resolve"), options.markers || options.into.is_some()];
+    let results = match ways {
+        [false, true, false] => return resolve(args, &settings, &ids),
+        _ if args.has("no-wait") => return Err(args.wrong("--no-wait goes with --resolve alone")),
+        [true, false, false] => ops::discard(&settings, &ids)?,
+        [false, false, _] => ops::merge(&settings, &ids, &options)?,
+        _ => return Err(args.wrong("--discard and --resolve go neither together nor with --markers or --into")),
     };
     report(args, &results, |result: &Merged| {
         let words = match &result.arrival {
@@ -56,6 +60,19 @@ pub fn undo(args: &Args) -> Result<Exit> {
     report(args, &results, |result: &Undo| {
         (&result.run_id, result.refusal.as_ref().map_or_else(|| Ok(undo_in_words(result)), Err))
     })
+}
+
+fn resolve(args: &Args, settings: &Settings, ids: &[RunId]) -> Result<Exit> {
+    let waits = !args.has("no-wait");
+    let sent = ops::resolve(settings, ids, args.has("force"), &send::sender(args, settings, waits))?;
+    let runs: Vec<_> = sent.iter().map(|sent| &sent.run).collect();
+    if !waits {
+        let lines: Vec<_> = runs.iter().map(|run| run.run_id.to_string()).collect();
+        return args.print(&OneOrMany::of(&runs, true), |_| lines.join("\n"));
+    }
+    let ids = runs.iter().map(|run| run.run_id.clone()).collect();
+    let request = Wait { ids, until: Until::All, timeout: None, until_needed: false };
+    wait::wait_and_report(args, settings, &request, send::has_terminal())
 }
 
 fn run_ids(args: &Args) -> Result<Vec<RunId>> {
@@ -89,27 +106,16 @@ fn report<T: Serialize>(
     Ok(refusal.map_or(Exit::Completed, |refusal| Exit::for_error(&refusal.error)))
 }
 
-fn arrival_in_words(arrival: &Arrival) -> String {
-    let mut text = format!("merged into {}, uncommitted:{}", arrival.into.display(), files_in_words(&arrival.files));
-    if !arrival.deleted_untracked.is_empty() {
-        let deleted = names(&arrival.deleted_untracked);
-        text += &format!("\nit deleted files that git does not have, which `undo` restores: {deleted}");
+fn arrival_in_words(Arrival { into, files, checked, remarks }: &Arrival) -> String {
+    let mut lines = vec![format!("merged into {}, uncommitted:{}", into.display(), files_in_words(files))];
+    lines.extend(describe::remarks(remarks));
+    if !checked && remarks.unchecked_with.is_empty() && !files.is_empty() {
+        lines.push("this combination has not been checked".into());
     }
-    if let Some(folder) = &arrival.ignored_files_in {
-        text += &format!("\nnot merged, and kept for 7 days in {}: {}", folder.display(), names(&arrival.set_aside));
+    if !remarks.conflicts.is_empty() {
+        lines.push(format!("conflicts are left for you to resolve:{}", conflicts_in_words(&remarks.conflicts)));
     }
-    if !arrival.unchecked_with.is_empty() {
-        text += &format!(
-            "\nthis combination has not been checked; new since the check: {}",
-            names(&arrival.unchecked_with)
-        );
-    } else if !arrival.checked && !arrival.files.is_empty() {
-        text += "\nthis combination has not been checked";
-    }
-    if !arrival.conflicts.is_empty() {
-        text += &format!("\nconflicts are left for you to resolve:{}", conflicts_in_words(&arrival.conflicts));
-    }
-    text
+    lines.join("\n")
 }
 
 fn undo_in_words(undo: &Undo) -> String {

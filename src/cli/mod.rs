@@ -13,6 +13,7 @@ mod merge;
 mod output;
 mod progress;
 mod prompt;
+mod queue;
 mod runs;
 mod send;
 mod sessions;

@@ -33,8 +33,7 @@ fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Resul
         options: args.send_options()?,
         message: message(args)?,
     };
-    let attended = args.has("attended") || has_terminal();
-    let sender = Sender { name: sender(settings).into(), attended, cancel_on_exit, ceiling: None, in_project: true };
+    let sender = sender(args, settings, cancel_on_exit);
     let sent = ops::send(settings, task, &sender)?;
     if sent.repeated {
         output::note(&format!("this key was used for {}, so nothing new was sent", sent.run.run_id));
@@ -81,12 +80,17 @@ fn read(source: impl Read, name: &Path) -> Result<String> {
         .map_err(|cause| Error::usage(format!("{} is not UTF-8 text ({cause}); save it as UTF-8", name.display())))
 }
 
-fn has_terminal() -> bool {
+pub fn sender(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Sender {
+    let attended = args.has("attended") || has_terminal();
+    Sender { name: sender_name(settings).into(), attended, cancel_on_exit, ceiling: None, in_project: true }
+}
+
+pub fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Agents that have a shell mark it with a variable.
-fn sender(settings: &Settings) -> &'static str {
+fn sender_name(settings: &Settings) -> &'static str {
     let marks = [("CLAUDECODE", "Claude"), ("CODEX_THREAD_ID", "ChatGPT"), ("CI", "CI")];
     marks.iter().find(|(variable, _)| settings.variables.get(variable).is_some()).map_or("dsh-baton", |(_, name)| name)
 }

@@ -257,7 +257,7 @@ impl Worktree {
     }
 
     /// The name of its path, which it shares with the session's other worktrees.
-    pub(super) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         name_in(&self.id)
     }
 

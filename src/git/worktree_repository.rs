@@ -39,11 +39,15 @@ pub fn finish(settings: &Settings, worktree: &Worktree, index: &Index) -> Result
     let refs = origin.refs(&reader, &["refs/heads", "refs/tags", "refs/remotes"])?;
     files::write_private(&git_dir.join("packed-refs"), &refs)?;
     files::write_private(&worktree.own_folder().join(FIRST_REFS), &refs)?;
-    // Format 1 did not record it.
-    let head = if worktree.head.is_some() { worktree.head.clone() } else { origin.head(&reader)? };
-    let Some(head) = head else { return Ok(()) };
-    files::write_private(&git_dir.join("refs/heads").join(&worktree.branch), format!("{head}\n").as_bytes())?;
-    write_index(settings, worktree, index, &head)
+    let start_at = |head: &str| {
+        files::write_private(&git_dir.join("refs/heads").join(&worktree.branch), format!("{head}\n").as_bytes())?;
+        write_index(settings, worktree, index, head)
+    };
+    // Format 1 did not record the commit, and the user may have rewritten and pruned it since.
+    if worktree.head.as_deref().is_some_and(|head| start_at(head).is_ok()) {
+        return Ok(());
+    }
+    origin.head(&reader)?.map_or(Ok(()), |head| start_at(&head))
 }
 
 pub fn head_of(settings: &Settings, repository: &Repository) -> Result<Option<String>> {

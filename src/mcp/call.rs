@@ -15,6 +15,7 @@ use super::tools::TOOLS;
 use super::{budget, log};
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
+use crate::ops::Sender;
 use crate::settings::Settings;
 use crate::{ops, sys};
 
@@ -102,6 +103,17 @@ impl Call<'_> {
             params["message"] = message.into();
         }
         self.server.notify("notifications/progress", params);
+    }
+
+    pub fn sender(&self) -> Sender {
+        let ceiling = Some(self.settings.max_permission);
+        Sender {
+            name: self.client.sender().into(),
+            attended: true,
+            cancel_on_exit: false,
+            ceiling,
+            in_project: self.client.starts_in_project(),
+        }
     }
 
     /// Where a task with no folder goes: the client's project if it has one, or else a scratch folder.

@@ -11,7 +11,7 @@ use super::report::{Shape, report, wait_command, with_command};
 use super::{elicit, merge, tasks};
 use crate::error::{Code, Error, Result};
 use crate::git;
-use crate::ops::{self, DEFAULT_TAIL, Diff, DiffOptions, End, MAX_RUNS, Sender, Sent, Task, Wait};
+use crate::ops::{self, DEFAULT_TAIL, Diff, DiffOptions, End, MAX_RUNS, Sent, Task, Wait};
 use crate::runs::{Ask, RunId, describe};
 use crate::settings;
 use crate::text::head;
@@ -153,15 +153,7 @@ fn send_message(call: &Call, message: &str, default: impl FnOnce() -> Result<Opt
         mode: arguments.get("mode"),
         options: arguments.all()?,
     };
-    let ceiling = Some(call.settings.max_permission);
-    let sender = Sender {
-        name: call.client.sender().into(),
-        attended: true,
-        cancel_on_exit: false,
-        ceiling,
-        in_project: call.client.starts_in_project(),
-    };
-    ops::send(call.settings, task, &sender)
+    ops::send(call.settings, task, &call.sender())
 }
 
 /// Waits within this call for as long as the client allows, or hands the wait to a client that can background it.

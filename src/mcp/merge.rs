@@ -7,10 +7,12 @@ use serde_json::json;
 
 use super::budget;
 use super::call::{Call, Output};
+use super::report::{wait_command, with_command};
 use crate::error::{Code, Error, Result};
 use crate::ops::{self, MergeOptions, OneOrMany};
 use crate::runs::RunId;
 use crate::settings::Permission;
+use crate::wire::Until;
 
 pub fn merge(call: &Call) -> Result<Output> {
     let (ids, is_set) = (run_ids(call)?, |name| call.arguments.get(name).unwrap_or(false));
@@ -21,14 +23,12 @@ pub fn merge(call: &Call) -> Result<Output> {
             return Err(Error::usage("into is a relative path; give the folder's absolute path"));
         }
     }
-    let results = match is_set("discard") {
-        true if is_set("markers") || into.is_some() => {
-            return Err(Error::usage("discard merges nothing; give it alone"));
-        }
-        true => ops::discard(call.settings, &ids)?,
-        false => {
-            ops::merge(call.settings, &ids, &MergeOptions { force: is_set("force"), markers: is_set("markers"), into })?
-        }
+    let options = MergeOptions { force: is_set("force"), markers: is_set("markers"), into };
+    let results = match [is_set("discard"), is_set("resolve"), options.markers || options.into.is_some()] {
+        [false, true, false] => return resolve(call, &ids, options.force),
+        [true, false, false] => ops::discard(call.settings, &ids)?,
+        [false, false, _] => ops::merge(call.settings, &ids, &options)?,
+        _ => return Err(Error::usage("discard and resolve go neither together nor with markers or into")),
     };
     Ok(output(call, &results, results.iter().all(|result| result.refusal.is_some())))
 }
@@ -46,6 +46,14 @@ pub fn run_ids(call: &Call) -> Result<Vec<RunId>> {
         (None, Some(ids)) if !ids.is_empty() => ids.into_iter().map(RunId::try_from).collect(),
         _ => Err(Error::usage("give either run_id or run_ids")),
     }
+}
+
+/// Returns at once, since a worker may take longer than a client waits.
+fn resolve(call: &Call, ids: &[RunId], force: bool) -> Result<Output> {
+    let runs: Vec<_> =
+        ops::resolve(call.settings, ids, force, &call.sender())?.into_iter().map(|sent| sent.run).collect();
+    let result = json!({"runs": runs, "next": "call dsh_wait with these run_ids"});
+    Ok(Output::json(&with_command(result, wait_command(call.settings, call.client, &runs, Until::All))))
 }
 
 fn may_write(call: &Call) -> Result<()> {

@@ -131,12 +131,13 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         name: "dsh_merge",
         about: "Bring runs' worktrees into the checkout as uncommitted edits. A conflict changes nothing.",
-        effect: Destroys,
+        effect: Delegates,
         required: 0,
         params: &[&[
             RUN,
             RUNS,
             param("force", Boolean, "Despite a failed check or another branch"),
+            param("resolve", Boolean, "Workers settle conflicts and recheck; returns runs to wait for"),
             param("markers", Boolean, "Leave conflict markers"),
             param("into", Text, "If the checkout moved"),
             param("discard", Boolean, "Drop the work instead"),

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::sessions::at_work;
-use super::{refuse_inside_task, status};
+use super::{Sender, Sent, Task, refuse_inside_task, send, status};
 use crate::error::{Code, Error, Result};
-use crate::git::{self, Arrival, Moves, Refusal, Terms, Worktree};
-use crate::runs::{Run, RunId};
+use crate::git::{self, Arrival, Moves, Recording, Refusal, Terms, Worktree};
+use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
+use crate::wire::{Options, Target};
 
 #[derive(Default)]
 pub struct MergeOptions {
@@ -55,15 +56,18 @@ pub fn merge(settings: &Settings, ids: &[RunId], options: &MergeOptions) -> Resu
     refuse_inside_task(settings)?;
     let merge_one = |run: &Run| {
         let worktree = worktree_of(settings, run)?;
+        let check = last_check(settings, &run.run_id, &worktree)?;
         let terms = Terms {
             run: &run.run_id.to_string(),
             force: options.force,
+            any_branch: options.force,
             markers: options.markers,
             into: options.into.as_deref(),
-            check_failed: false,
-            passed: None,
+            check_failed: check.failed,
+            passed: check.passed.as_deref(),
             moves: Moves::Any,
             in_use: &|path| is_in_use(settings, path),
+            written: &|| {},
         };
         worktree.merge(settings, &terms)
     };
@@ -76,6 +80,38 @@ pub fn merge(settings: &Settings, ids: &[RunId], options: &MergeOptions) -> Resu
         results.push(Merged { run_id: run.run_id, merged: Some(refusal.is_none()), discarded: None, arrival, refusal });
     }
     Ok(results)
+}
+
+/// Puts each worktree through the queue, as a new run of its session. Those that have been merged or discarded are
+/// passed over, unless that is all of them.
+pub fn resolve(settings: &Settings, ids: &[RunId], any_branch: bool, sender: &Sender) -> Result<Vec<Sent>> {
+    refuse_inside_task(settings)?;
+    let mut runs = one_for_each_worktree(settings, ids)?;
+    if runs.iter().any(|run| run.outcome.is_none()) {
+        runs.retain(|run| run.outcome.is_none());
+    }
+    for run in &runs {
+        worktree_of(settings, run)?.idle(settings, &run.run_id.to_string(), &|path| is_in_use(settings, path))?;
+    }
+    let mut sent: Vec<Sent> = Vec::new();
+    for run in runs {
+        let task = Task {
+            message: format!("Merge the work of {}", run.run_id),
+            target: Target::Session(run.session_id),
+            mode: None,
+            options: Options { merge: true, resolve: true, any_branch, ..Options::default() },
+        };
+        match send(settings, task, sender) {
+            Ok(next) => sent.push(next),
+            Err(error) if sent.is_empty() => return Err(error),
+            Err(error) => {
+                let earlier: Vec<_> = sent.iter().map(|sent| sent.run.run_id.to_string()).collect();
+                let message = format!("{} were sent, but for {}: {error}", earlier.join(" "), run.run_id);
+                return Err(Error { message, ..error });
+            }
+        }
+    }
+    Ok(sent)
 }
 
 pub fn discard(settings: &Settings, ids: &[RunId]) -> Result<Vec<Merged>> {
@@ -113,6 +149,32 @@ pub(super) fn one_for_each_worktree(settings: &Settings, ids: &[RunId]) -> Resul
 /// The worktree that a run had, which is not always the one that stands at its path now.
 pub(super) fn own_worktree(settings: &Settings, run: &Run) -> Result<Option<Worktree>> {
     Worktree::of_run(settings, run.cwd.as_ref(), run.worktree_id.as_deref())
+}
+
+/// What the latest check in a worktree found.
+#[derive(Default)]
+pub(super) struct LastCheck {
+    pub failed: bool,
+    /// The tree that passed.
+    pub passed: Option<String>,
+}
+
+/// `known` is any run of the worktree's. One of a batch is indexed under its checkout, so only its id finds it.
+pub(super) fn last_check(settings: &Settings, known: &RunId, worktree: &Worktree) -> Result<LastCheck> {
+    let mut last = None;
+    store::newest_first(settings, |id, folder| {
+        let run = (id == *known || folder.starts_with(&worktree.path)).then(|| store::load(settings, &id).ok());
+        let run = run.flatten().filter(|run| run.worktree_id.as_deref().unwrap_or(worktree.name()) == worktree.id);
+        // A run that ended before its check says nothing, and one with no check has cleared it.
+        last = run.filter(|run| run.check.as_ref().is_none_or(|check| check.passed.is_some()));
+        last.is_none()
+    })?;
+    let Some(Run { run_id, check: Some(check), .. }) = last else { return Ok(LastCheck::default()) };
+    if check.passed == Some(false) {
+        return Ok(LastCheck { failed: true, passed: None });
+    }
+    let recording = Recording::open(settings, &run_id.to_string())?.filter(|recording| !recording.late);
+    Ok(LastCheck { failed: false, passed: recording.and_then(|recording| recording.end) })
 }
 
 pub(super) fn is_in_use(settings: &Settings, worktree: &Path) -> Result<bool> {

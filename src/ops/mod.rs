@@ -7,6 +7,7 @@ mod interrupted;
 mod key;
 mod look;
 mod merge;
+pub mod queue;
 mod send;
 mod sessions;
 mod stop;
@@ -20,7 +21,7 @@ pub use clean::{Cleaned, Kind, clean};
 pub use control::{answer, cancel};
 pub use diff::{Diff, DiffOptions, diff};
 pub use look::{list_runs, status};
-pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, warnings};
+pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, resolve, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{
     activity, create_workspace, list_sessions, read_session, rename_session, rename_workspace, workspaces,

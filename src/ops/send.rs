@@ -60,7 +60,8 @@ pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent
     }
 
     let mut worktree = None;
-    if mem::take(&mut task.options.worktree) {
+    let is_new = !matches!(task.target, Target::Session(_));
+    if mem::take(&mut task.options.worktree) || (task.options.merge && is_new) {
         let made = NewWorktree::make(settings, &origin_of(settings, &task.target)?, &id)?;
         task.target = Target::Folder(made.worktree.cwd());
         worktree = Some(made);

@@ -2,7 +2,7 @@
 
 use super::run::{Check, Denied, ShellCommand, Usage};
 use super::{Ask, Question, Request, Run, RunId, changes};
-use crate::git::Outcome;
+use crate::git::{Outcome, Remarks};
 use crate::settings::Backend;
 use crate::text::{clip, one_line};
 
@@ -81,6 +81,7 @@ pub fn findings(run: &Run) -> Vec<String> {
         (Outcome::Discarded, _) => "its worktree was discarded".into(),
         (Outcome::Undone, _) => "its changes were undone".into(),
     }));
+    lines.extend(remarks(&run.merge));
     if let Some(Usage { input_tokens, cached_input_tokens, output_tokens }) = run.usage {
         let cached = if cached_input_tokens > 0 { format!(" ({cached_input_tokens} cached)") } else { String::new() };
         lines.push(format!("{input_tokens} tokens in{cached}, {output_tokens} out, {} s", run.elapsed_s));
@@ -118,6 +119,23 @@ fn command(ran: &ShellCommand) -> String {
 /// Output on lines of its own, marked so that none of them can pass for a finding.
 fn quoted(output: &str) -> String {
     output.lines().map(|line| format!("\n  | {line}")).collect()
+}
+
+/// What the user has to hear about a merge, a line each, conflicts aside.
+pub fn remarks(remarks: &Remarks) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !remarks.deleted_untracked.is_empty() {
+        let deleted = names(&remarks.deleted_untracked);
+        lines.push(format!("it deleted files that git does not have, which undo restores: {deleted}"));
+    }
+    if let Some(folder) = &remarks.ignored_files_in {
+        lines.push(format!("not merged, and kept for 7 days in {}: {}", folder.display(), names(&remarks.set_aside)));
+    }
+    if !remarks.unchecked_with.is_empty() {
+        let files = names(&remarks.unchecked_with);
+        lines.push(format!("this combination has not been checked; changed since the check: {files}"));
+    }
+    lines
 }
 
 pub fn names(names: &[String]) -> String {

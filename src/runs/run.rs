@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
-use crate::git::{Changes, Outcome, Worktree};
+use crate::git::{Changes, Outcome, Remarks, Worktree};
 use crate::ids;
 use crate::settings::Backend;
 
@@ -94,6 +94,9 @@ pub struct Run {
     /// Not stored: what has become of its work.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
+    /// With the send option `merge`.
+    #[serde(flatten)]
+    pub merge: Remarks,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     #[serde(default)]

@@ -14,6 +14,12 @@ macro_rules! send_options {
         #[serde(default)]
         pub struct Options {
             $($(#[$about])* #[serde(skip_serializing_if = "is_empty")] pub $name: $type,)*
+            /// For `merge --resolve`, and no option of a send: the run has no message, and starts at the queue.
+            #[serde(skip_deserializing, skip_serializing_if = "is_empty")]
+            pub resolve: bool,
+            /// For `merge --resolve --force`.
+            #[serde(skip_deserializing, skip_serializing_if = "is_empty")]
+            pub any_branch: bool,
         }
 
         pub const OPTIONS: &[Param] =
@@ -41,6 +47,8 @@ send_options! {
         --"check" "CMD" "Complete only once CMD exits 0; it stays with the session, and '' clears it";
     check_attempts: Option<u32> = Integer, "Default 3",
         --"check-attempts" "N" "How often the check may run (3); with 1 it only reports";
+    merge: bool = Boolean, "Worktree, then merge when the check passes",
+        --"merge" "" "Work in a worktree, and complete once the work has passed the check and is in the checkout";
     deadline_s: Option<f64> = Seconds, "Cancel after this long",
         --"deadline" "S" "Cancel the run this many seconds after sending";
     /// The binary acts on this one, and takes it out.

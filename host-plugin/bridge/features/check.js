@@ -8,7 +8,7 @@ import { Refusal, messageOf } from '../errors.js'
 import { addToChat } from '../harness/chat.js'
 import { runInSession } from '../harness/shell.js'
 import { DEFAULT_ATTEMPTS, loadCheck, saveCheck } from '../runs/session-checks.js'
-import { clip, endOf } from '../text.js'
+import { clip, endOf, fenced } from '../text.js'
 
 const MAX_COMMAND_BYTES = 8192
 const MAX_ATTEMPTS = 100
@@ -150,13 +150,3 @@ class Check {
 const MEND =
   'Mend the cause, without weakening the check or its tests. If you cannot, say why. ' +
   'Then give your whole report again, since only your next closing message goes back.'
-
-/**
- * A Markdown block that nothing in `text` can close.
- * @param {string} text
- */
-function fenced(text) {
-  const longest = Math.max(2, ...(text.match(/`+/g) ?? []).map(ticks => ticks.length))
-  const fence = '`'.repeat(longest + 1)
-  return `${fence}\n${text.trimEnd()}\n${fence}`
-}

@@ -7,6 +7,7 @@ import { check } from './check.js'
 import { deadline } from './deadline.js'
 import { environment } from './environment.js'
 import { homeCeiling } from './home-ceiling.js'
+import { merge } from './merge.js'
 import { switchModel } from './model.js'
 import { noticeMove } from './moved.js'
 import { askForReport } from './report.js'
@@ -31,5 +32,6 @@ export const FEATURES = [
   requireSandbox,
   askForReport,
   check,
+  merge,
   noticeMove,
 ]

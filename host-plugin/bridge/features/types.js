@@ -1,6 +1,7 @@
 /** The shape of a feature. `runs/hooks.js` has the points at which one can act on its run. */
 
 /** @import { Agent, Harness, Selection } from '../harness/types.js' */
+/** @import { ActiveRuns } from '../runs/active.js' */
 /** @import { Hooks } from '../runs/hooks.js' */
 /** @import { SendOptions } from '../runs/options.js' */
 /** @import { Run } from '../runs/run.js' */
@@ -20,6 +21,7 @@
  * @property {Harness} harness To pass to the functions in `harness/`, as is `agent`.
  * @property {string} home
  * @property {RunStore} store
+ * @property {ActiveRuns} active
  * @property {Worktrees} worktrees
  * @property {boolean} isEngine
  * @property {(error: unknown) => void} warn

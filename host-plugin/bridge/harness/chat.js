@@ -10,13 +10,21 @@ import { randomUUID } from 'node:crypto'
 const held = new WeakMap()
 
 /**
+ * @param {string} text
+ * @param {string} [runId]
+ */
+export function ownMessage(text, runId) {
+  const source = { kind: 'user', baton: { sender: 'dsh-baton', ...(runId && { run: runId }) } }
+  return { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source }
+}
+
+/**
  * @param {Agent} agent
  * @param {string} runId
  * @param {string} text
  */
 export function addToChat({ session }, runId, text) {
-  const source = { kind: 'user', baton: { sender: 'dsh-baton', run: runId } }
-  const message = { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source }
+  const message = ownMessage(text, runId)
   const waiting = held.get(session)
   if (waiting) waiting.push(message)
   else append(session, message)

@@ -138,7 +138,7 @@ export class Sender {
     const stop = outcome => {
       if (active.run(runId)) control.cancel({ run_id: runId }, outcome).catch(warn)
     }
-    const send = { ...incoming, cwd, agent, model, harness, home, store, worktrees, isEngine, warn, stop }
+    const send = { ...incoming, cwd, agent, model, harness, home, store, active, worktrees, isEngine, warn, stop }
     const joins = []
     for (const feature of FEATURES) {
       const join = await feature(send)

@@ -9,6 +9,7 @@
  * @property {() => void} [started] The worker has taken the message up, and has not called the model yet.
  * @property {() => Promise<unknown>} [beforeFirstTool] Every tool waits for it, and fails if it throws.
  * @property {Stage} [stage]
+ * @property {Stage} [instead] Takes the place of the run's message, and of its first pass through the stages.
  * @property {(outcome: Outcome) => unknown} [ended] Awaited just before the run is final, however that came about.
  */
 

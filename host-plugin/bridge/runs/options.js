@@ -25,6 +25,9 @@
  * @property {number} [deadline_s]
  * @property {string} [check] An empty one clears the session's.
  * @property {number} [check_attempts]
+ * @property {boolean} [merge]
+ * @property {boolean} [resolve] With `merge`: the worker does not get the message, and the run starts at the queue.
+ * @property {boolean} [any_branch] With `merge`: even if the checkout is on another branch than at the first send.
  * @property {string} [run_id] The sender's choice, which makes a repeated send harmless.
  * @property {string} [sender]
  * @property {boolean} [attended] Whether somebody will see a request that an engine's run makes.
@@ -53,6 +56,9 @@ export const SEND_OPTIONS = {
   deadline_s: 'number',
   check: 'string',
   check_attempts: 'number',
+  merge: 'boolean',
+  resolve: 'boolean',
+  any_branch: 'boolean',
   run_id: 'string',
   sender: 'string',
   attended: 'boolean',

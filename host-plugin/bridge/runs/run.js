@@ -55,6 +55,9 @@ export class Run {
   #final = Promise.withResolvers()
   #stop = new AbortController()
   #uninterruptible = false
+  #hasPassed = false
+  /** @type {Promise<void> | undefined} */
+  #collected
   #record
   #store
   #warn
@@ -100,6 +103,18 @@ export class Run {
 
   get stages() {
     return this.#hooks.flatMap(({ stage }) => stage ?? [])
+  }
+
+  /** Whether it starts at a stage, with no message for the worker. */
+  get startsAtStage() {
+    return this.#hooks.some(({ instead }) => instead)
+  }
+
+  /** The stages of the pass that is about to begin. */
+  nextPass() {
+    const isOpening = this.startsAtStage && !this.#hasPassed
+    this.#hasPassed = true
+    return isOpening ? this.#hooks.flatMap(({ instead }) => instead ?? []) : this.stages
   }
 
   get content() {
@@ -228,12 +243,17 @@ export class Run {
     if (request && request.id === requestId) request.reported = true
   }
 
+  /** Takes the last look at its folder, once: as it ends, or before a stage deletes the folder. Never rejects. */
+  collectChanges() {
+    return (this.#collected ??= this.evidence.collect().then(changes => this.note({ changes })))
+  }
+
   /**
    * Never rejects.
    * @param {Outcome} outcome
    */
   async end(outcome) {
-    if (this.hasStarted) this.note({ changes: await this.evidence.collect() })
+    if (this.hasStarted) await this.collectChanges()
     for (const hooks of this.#hooks) {
       try {
         await hooks.ended?.(outcome)

@@ -241,12 +241,21 @@ export class SessionRuns {
   #handOver(run, prepare) {
     this.#tracker.idle = false
     try {
-      this.worker.send(prepare())
+      const message = prepare()
+      if (message.id === run.id && run.startsAtStage) this.#skipWork(run)
+      else this.worker.send(message)
     } catch (error) {
       this.end(run, { state: 'failed', error: { code: 'not_delivered', message: messageOf(error) } })
       this.checkIdle()
     }
     this.review()
+  }
+
+  /** @param {Run} run */
+  #skipWork(run) {
+    this.#tracker.skip(run)
+    run.start()
+    this.checkIdle()
   }
 
   /** @param {Run} run */

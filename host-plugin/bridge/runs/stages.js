@@ -12,7 +12,7 @@ import { errorOf } from '../errors.js'
  * @returns {Promise<Verdict | undefined>} Nothing if the run was stopped meanwhile.
  */
 export async function passStages(run, outcome) {
-  for (const stage of run.stages) {
+  for (const stage of run.nextPass()) {
     if (run.signal.aborted) return undefined
     const verdict = await attempt(run, stage, outcome)
     if (run.signal.aborted && (!run.stopCameLate || !verdict || 'tell' in verdict)) return undefined

@@ -40,7 +40,7 @@ const RECENT_RUNS = 500
 const DAY_MS = 24 * 3600 * 1000
 const KEEP_MS = 30 * DAY_MS
 /** Other folders that would grow for ever, with the days for which each keeps a file. */
-const PASSING = { tickets: 1, keys: 30, tasks: 30, writers: 30, ignored: 7 }
+const PASSING = { tickets: 1, keys: 30, tasks: 30, writers: 30, merges: 30, ignored: 7 }
 
 /** @param {{ state: string }} run */
 export const isFinal = ({ state }) => ['completed', 'failed', 'cancelled', 'interrupted'].includes(state)

@@ -97,6 +97,15 @@ export class Tracker {
   }
 
   /**
+   * Counts a run's message as answered, though it was never sent.
+   * @param {Run} run
+   */
+  skip(run) {
+    this.claimed(run.id)
+    this.turn.delete(run)
+  }
+
+  /**
    * Takes the runs that have nothing left but the open turn out of it, as it is about to end well.
    * @param {(run: Run) => boolean} isWanted
    */

@@ -19,9 +19,12 @@ use crate::git::index::{is_file_in, on_disk};
 use crate::git::worktree::Worktree;
 use crate::settings::Settings;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Serialize)]
 pub struct CaughtUp {
+    /// Whether the base has moved.
+    pub moved: bool,
     /// The worktree's files now.
+    #[serde(skip)]
     pub tree: String,
     /// The files that this changed there.
     pub incoming: Vec<String>,
@@ -53,12 +56,16 @@ impl Worktree {
         let (work, present) = Work::beside_checkout(settings, &worktree)?;
         let (base, mut conflicts) = (&worktree.start, worktree.unresolved(&work)?);
         if present == base.tree || conflicts.iter().any(Conflict::has_markers) {
-            return Ok(CaughtUp { tree: work.tree, incoming: Vec::new(), conflicts, last_merge });
+            return Ok(CaughtUp { moved: false, tree: work.tree, incoming: Vec::new(), conflicts, last_merge });
         }
         let merged = three_way(&work.git, &base.store, &base.tree, [(TASK, &work.tree), (CHECKOUT, &present)])?;
         base.store.keep(&work.git, &[&present])?;
         let found = merged.conflicts;
-        let purpose = Purpose::CatchUp { worktree: Handle::of(self), base: present.clone(), conflicts: found.clone() };
+        let purpose = Purpose::CatchUp {
+            worktree: Handle::of(self),
+            bases: [base.tree.clone(), present.clone()],
+            conflicts: found.clone(),
+        };
         let mut write = Write::new(&worktree.repository(), &base.store, [&work.tree, &merged.tree], purpose);
         let strangers = checkout.write(&mut write)?;
         if !strangers.is_empty() {
@@ -69,7 +76,12 @@ impl Worktree {
         conflicts.extend(found);
         let incoming =
             edits_between(&work.git, &work.tree, &merged.tree)?.iter().map(|edit| text(&edit.path)).collect();
-        Ok(CaughtUp { tree: merged.tree, incoming, conflicts, last_merge })
+        Ok(CaughtUp { moved: true, tree: merged.tree, incoming, conflicts, last_merge })
+    }
+
+    /// The tree of the checkout's files at the send, or at the last catching up.
+    pub fn base(&self) -> &str {
+        &self.start.tree
     }
 
     /// The tree of the worktree's files.

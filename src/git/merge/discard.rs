@@ -10,13 +10,15 @@ use super::work::Work;
 use super::write::{Checkout, Write};
 use crate::error::{Code, Error, Result};
 use crate::files;
-use crate::git::changes::changes_between;
-use crate::git::changes::write_patch;
+use crate::git::changes::{changes_between, write_patch};
 use crate::git::command::text;
 use crate::git::index::{Paths, kind, on_disk, parents};
 use crate::git::worktree::{Outcome, Worktree};
 use crate::git::worktree_repository::work_set_aside;
 use crate::settings::Settings;
+
+/// It is kept only if it has a stash or commits that are not checked out, since it also holds the installers' caches.
+const GIT: &[u8] = b".git";
 
 impl Worktree {
     /// Ends the worktree without merging it. `run` is the caller's name for it.
@@ -31,10 +33,12 @@ impl Worktree {
         // No task has touched one that is not ready, and a damaged one must still be possible to discard.
         let rest = match worktree.ready.then(|| worktree.record_work(settings, &mut landing)) {
             Some(Ok(rest)) => rest,
-            Some(Err(_)) => files::names_in(&worktree.path)?.into_iter().map(String::into_bytes).collect(),
+            Some(Err(_)) => {
+                let all = files::names_in(&worktree.path)?.into_iter().map(String::into_bytes);
+                worktree.worth_keeping(settings, &all.filter(|name| name != GIT).collect())
+            }
             None => Paths::new(),
         };
-        let rest = worktree.worth_keeping(settings, &rest);
         landing.set_aside = rest.iter().map(|path| text(path)).collect();
         landing.save(settings, &worktree)?;
         worktree.set_aside(settings, &rest)?;
@@ -57,14 +61,15 @@ impl Worktree {
 
     /// Stores the worktree's files as `landing.after`, and returns what that tree does not hold.
     fn record_work(&self, settings: &Settings, landing: &mut Landing) -> Result<Paths> {
-        let mut work = Work::of(settings, self)?;
+        let work = Work::of(settings, self)?;
         landing.store.keep(&work.git, &[&landing.before, &work.tree])?;
         write_patch(&work.git, &landing.before, &work.tree, &landing::patch_file(settings, self))?;
-        if !work_set_aside(settings, self, &work.git)?.is_empty() {
-            work.rest.insert(b".git".into());
+        let mut rest = self.worth_keeping(settings, &work.rest);
+        if on_disk(&self.path, GIT).is_dir() && !work_set_aside(settings, self, &work.git)?.is_empty() {
+            rest.insert(GIT.into());
         }
         landing.after = work.tree;
-        Ok(work.rest)
+        Ok(rest)
     }
 }
 
@@ -103,6 +108,9 @@ fn bring_back(checkout: &Checkout, write: &Write, worktree: &Worktree) -> Result
 
 fn move_back(settings: &Settings, worktree: &Worktree, path: &[u8]) -> bool {
     let (from, to) = (on_disk(&worktree.ignored_files(settings), path), on_disk(&worktree.path, path));
+    if path == GIT && from.exists() && fs::remove_dir_all(&to).is_err() {
+        return false;
+    }
     let is_reachable = parents(path).all(|folder| kind(&worktree.path, folder).is_none_or(|kind| kind.is_dir()));
     is_reachable && to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(from, to)).is_ok()
 }

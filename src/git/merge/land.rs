@@ -1,6 +1,7 @@
 //! Merging a worktree into its checkout.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,7 @@ use super::work::{Work, nothing_merged};
 use super::write::{Checkout, Write};
 use super::{InUse, Refusal, some_of};
 use crate::error::{Code, Context, Error, Result};
-use crate::git::changes::write_patch;
-use crate::git::changes::{FileChange, Snapshot};
+use crate::git::changes::{FileChange, Snapshot, write_patch};
 use crate::git::command::{Git, text};
 use crate::git::index::{Index, Paths, on_disk};
 use crate::git::repository::Repository;
@@ -27,7 +27,9 @@ use crate::{files, sys};
 pub struct Terms<'a> {
     /// The caller's name for the work, for messages.
     pub run: &'a str,
+    /// Even if the check failed, or a conflict that has no markers was never resolved.
     pub force: bool,
+    pub any_branch: bool,
     pub markers: bool,
     /// A folder of the checkout, if that has moved.
     pub into: Option<&'a Path>,
@@ -36,6 +38,8 @@ pub struct Terms<'a> {
     pub passed: Option<&'a str>,
     pub moves: Moves,
     pub in_use: InUse<'a>,
+    /// Called once the checkout has the work, while the worktree is still there.
+    pub written: &'a dyn Fn(),
 }
 
 /// How the checkout may differ from the worktree's base. More than that is refused as `checkout_busy`.
@@ -55,7 +59,15 @@ pub struct Arrival {
     pub files: Vec<FileChange>,
     /// The checkout's files are now exactly those that passed the check.
     pub checked: bool,
-    /// The files in which they differ from those.
+    #[serde(flatten)]
+    pub remarks: Remarks,
+}
+
+/// What the user has to hear about a merge.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Remarks {
+    /// The files in which the checkout differs from what passed the check.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unchecked_with: Vec<String>,
     /// Deleted files that git does not have.
@@ -66,7 +78,7 @@ pub struct Arrival {
     pub set_aside: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ignored_files_in: Option<PathBuf>,
-    /// Those that were left in the checkout on request.
+    /// Those that were left in the checkout on request or, of a run, those that kept it from being merged.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<Conflict>,
 }
@@ -85,16 +97,17 @@ impl Worktree {
             _ => {}
         }
         let worktree = self.idle(settings, terms.run, terms.in_use)?.aimed_at(target)?;
-        let (mut write, rest) = worktree.plan(settings, terms)?;
+        let mut write = worktree.plan(settings, terms)?;
         let strangers = checkout.write(&mut write)?;
         if !strangers.is_empty() {
             return Err(Refusal::of_strangers(&strangers, &again));
         }
-        Ok(finish(&checkout, &write, &worktree, &rest)?)
+        (terms.written)();
+        Ok(finish(&checkout, &write, &worktree)?)
     }
 
     /// Waits for a turn in the queue of the worktree's checkout. Dropping the file, or dying, gives it up.
-    pub fn queue(&self, settings: &Settings) -> Result<std::fs::File> {
+    pub fn queue(&self, settings: &Settings) -> Result<File> {
         Checkout::queue(settings, &self.start.repository.root)
     }
 
@@ -114,7 +127,7 @@ impl Worktree {
     }
 
     /// The record as it is now, provided that the worktree lives and nobody works in it.
-    pub(super) fn idle(&self, settings: &Settings, run: &str, in_use: InUse) -> Result<Self> {
+    pub fn idle(&self, settings: &Settings, run: &str, in_use: InUse) -> Result<Self> {
         let now = Handle::of(self).open(settings)?;
         if let Some(outcome) = now.outcome {
             let what = match outcome {
@@ -159,12 +172,14 @@ impl Worktree {
         Ok(self)
     }
 
-    /// The write that would merge the worktree, and what would be left in it.
-    fn plan(&self, settings: &Settings, terms: &Terms) -> std::result::Result<(Write, Paths), Refusal> {
+    /// The write that would merge the worktree.
+    fn plan(&self, settings: &Settings, terms: &Terms) -> std::result::Result<Write, Refusal> {
         let base = &self.start;
         let (mut work, ours) = Work::beside_checkout(settings, self)?;
-        if !terms.force && !work.edits.is_empty() {
+        if !terms.any_branch && !work.edits.is_empty() {
             self.check_branch(settings)?;
+        }
+        if !terms.force && !work.edits.is_empty() {
             self.check_passed(terms)?;
         }
         work.check_whole(settings, self)?;
@@ -190,24 +205,22 @@ impl Worktree {
         work.rest.retain(|path| on_disk(&self.path, path).symlink_metadata().is_ok());
         conflicts.extend(merged.conflicts);
 
-        let rest = self.worth_keeping(settings, &work.rest);
         let files = write_patch(&git, &ours, &merged.tree, &landing::patch_file(settings, self))?;
         let unchecked = terms.passed.map(|passed| edits_between(&git, passed, &merged.tree)).transpose()?;
-        let modes = modes_of_renamed(&base.repository.root, &files);
-        let arrival = Arrival {
-            into: self.origin.clone(),
-            checked: unchecked.as_ref().is_some_and(Vec::is_empty),
+        let modes = modes_of_new_files(&base.repository.root, &self.path, &files);
+        let remarks = Remarks {
             unchecked_with: unchecked.iter().flatten().map(|edit| text(&edit.path)).collect(),
             deleted_untracked: deleted_untracked(settings, base, &work, &files)?,
-            set_aside: rest.iter().map(|path| text(path)).collect(),
+            set_aside: self.worth_keeping(settings, &work.rest).iter().map(|path| text(path)).collect(),
             ignored_files_in: None,
-            files,
             conflicts,
         };
+        let checked = unchecked.is_some_and(|edits| edits.is_empty());
+        let arrival = Arrival { into: self.origin.clone(), files, checked, remarks };
         let purpose = Purpose::Merge { run: terms.run.into(), worktree: Handle::of(self), work: work.tree, arrival };
         let mut write = Write::new(&base.repository, &base.store, [&ours, &merged.tree], purpose);
         write.modes = modes;
-        Ok((write, rest))
+        Ok(write)
     }
 
     fn check_passed(&self, terms: &Terms) -> Result<()> {
@@ -248,14 +261,12 @@ pub fn resume(checkout: &Checkout, write: Write, worktree: &Handle, tree: &str, 
     let worktree = worktree.open(settings)?;
     if worktree.outcome == Some(Outcome::Merged) {
         checkout.close()?;
-        let arrival = with_ignored_files(arrival, settings, &worktree);
+        let mut arrival = arrival.clone();
+        arrival.remarks.ignored_files_in = Some(worktree.ignored_files(settings)).filter(|folder| folder.exists());
         return Ok(Settled::Finished(write, Some(arrival)));
     }
     let is_idle = worktree.is_live() && !in_use(&worktree.path)?;
-    let work = is_idle.then(|| Work::of(settings, &worktree).ok()).flatten();
-    let rest = work.filter(|work| work.tree == tree).map(|work| worktree.worth_keeping(settings, &work.rest));
-    let named: Paths = arrival.set_aside.iter().map(|path| path.clone().into_bytes()).collect();
-    let Some(rest) = rest.filter(|rest| rest.is_subset(&named)) else {
+    if !is_idle || !Work::of(settings, &worktree).is_ok_and(|work| work.tree == tree) {
         checkout.take_back(&write)?;
         return Ok(Settled::TakenBack(write, Paths::new()));
     };
@@ -263,38 +274,42 @@ pub fn resume(checkout: &Checkout, write: Write, worktree: &Handle, tree: &str, 
     if !strangers.is_empty() {
         return Ok(Settled::TakenBack(write, strangers));
     }
-    let arrival = finish(checkout, &write, &worktree, &(&rest | &named))?;
+    let arrival = finish(checkout, &write, &worktree)?;
     Ok(Settled::Finished(write, Some(arrival)))
 }
 
 /// Ends the worktree once its work is in the checkout.
-fn finish(checkout: &Checkout, write: &Write, worktree: &Worktree, rest: &Paths) -> Result<Arrival> {
+fn finish(checkout: &Checkout, write: &Write, worktree: &Worktree) -> Result<Arrival> {
     let settings = checkout.settings;
-    let Purpose::Merge { arrival, .. } = &write.purpose else { unreachable!("only a merge is finished so") };
+    let Purpose::Merge { arrival, work, .. } = &write.purpose else { unreachable!("only a merge is finished so") };
     let steps = || {
         let mut landing = Landing::new(&write.repository, &write.store, [&write.before, &write.after]);
         landing.modes = write.modes.clone();
         landing.save(settings, worktree)?;
         files::write_private(&checkout.file("last-merge"), worktree.id.as_bytes())?;
-        worktree.set_aside(settings, rest)?;
+
+        // The look comes this late so that it finds what anybody has saved there during the merge.
+        let mut rest = worktree.beyond(settings, work)?;
+        rest.extend(arrival.remarks.set_aside.iter().map(|path| path.clone().into_bytes()));
+        worktree.set_aside(settings, &rest)?;
         worktree.end(settings, Outcome::Merged)?;
-        checkout.close()
+        checkout.close().map(|()| rest)
     };
-    steps()
-        .map_err(|error| Error::failed(format!("{error}. The files are merged; remove the cause and merge again")))?;
-    Ok(with_ignored_files(arrival, settings, worktree))
+    let failed = |error| Error::failed(format!("{error}. The files are merged; remove the cause and merge again"));
+    let mut arrival = arrival.clone();
+    arrival.remarks.set_aside = steps().map_err(failed)?.iter().map(|path| text(path)).collect();
+    arrival.remarks.ignored_files_in = Some(worktree.ignored_files(settings)).filter(|folder| folder.exists());
+    Ok(arrival)
 }
 
-fn with_ignored_files(arrival: &Arrival, settings: &Settings, worktree: &Worktree) -> Arrival {
-    Arrival {
-        ignored_files_in: Some(worktree.ignored_files(settings)).filter(|folder| folder.exists()),
-        ..arrival.clone()
-    }
-}
-
-/// A private file stays private under its new name.
-fn modes_of_renamed(root: &Path, files: &[FileChange]) -> Modes {
-    let mode = |file: &FileChange| sys::mode_of(&root.join(file.from.as_ref()?).symlink_metadata().ok()?);
+/// A renamed file keeps its permissions, and one that the task made private stays so.
+fn modes_of_new_files(checkout: &Path, worktree: &Path, files: &[FileChange]) -> Modes {
+    let mode_in = |root: &Path, path: &str| sys::mode_of(&root.join(path).symlink_metadata().ok()?);
+    let mode = |file: &FileChange| match &file.from {
+        Some(from) => mode_in(checkout, from),
+        None if checkout.join(&file.path).is_file() => None,
+        None => mode_in(worktree, &file.path).filter(|mode| mode & 0o077 == 0),
+    };
     files.iter().filter_map(|file| Some((file.path.clone(), mode(file)?))).collect()
 }
 

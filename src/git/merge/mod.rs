@@ -2,12 +2,9 @@
 //!
 //! Everything is worked out between trees in the store (`three_way`), and only then written to disk (`write`).
 
-// The queue is its caller.
-#[allow(dead_code)]
 mod catch_up;
 mod discard;
 mod edits;
-#[allow(dead_code)]
 mod land;
 mod landing;
 mod preview;
@@ -23,8 +20,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub use catch_up::CaughtUp;
 pub(super) use edits::{apply_to_index, edits_between};
-pub use land::{Arrival, Moves, Terms};
+pub use land::{Arrival, Moves, Remarks, Terms};
 pub use landing::not_kept;
 pub use preview::{Step, patch_of};
 pub use purpose::interrupted_writes;

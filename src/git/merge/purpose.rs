@@ -18,27 +18,13 @@ use crate::settings::Settings;
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
     /// `work` is the tree of the worktree's files.
-    Merge {
-        run: String,
-        worktree: Handle,
-        work: String,
-        arrival: Arrival,
-    },
+    Merge { run: String, worktree: Handle, work: String, arrival: Arrival },
     /// Of a merge if there is a worktree, and otherwise of a run in a checkout.
-    Undo {
-        run: String,
-        worktree: Option<Handle>,
-    },
+    Undo { run: String, worktree: Option<Handle> },
     /// The undoing of a discard.
-    Restore {
-        run: String,
-        worktree: Handle,
-    },
-    CatchUp {
-        worktree: Handle,
-        base: String,
-        conflicts: Vec<Conflict>,
-    },
+    Restore { run: String, worktree: Handle },
+    /// `bases` are the worktree's base before and after.
+    CatchUp { worktree: Handle, bases: [String; 2], conflicts: Vec<Conflict> },
 }
 
 /// Enough to find a worktree's record.
@@ -73,6 +59,16 @@ impl Purpose {
     }
 }
 
+impl Write {
+    /// The trees between which lies all that no run may be credited with. Of a conflict, that is the checkout's side.
+    pub fn foreign_part(&self) -> [&str; 2] {
+        match &self.purpose {
+            Purpose::CatchUp { bases: [before, after], .. } => [before, after],
+            _ => [&self.before, &self.after],
+        }
+    }
+}
+
 impl Checkout<'_> {
     /// Finishes the write that a dead process left here, if there is one, or takes it back if it no longer fits.
     pub fn settle(&self, in_use: InUse) -> Result<Option<Settled>> {
@@ -89,7 +85,7 @@ impl Checkout<'_> {
             Purpose::Merge { worktree, work, .. } => land::resume(self, write, &worktree, &work, in_use),
             Purpose::Undo { .. } => undo::resume(self, write),
             Purpose::Restore { worktree, .. } => discard::resume(self, write, &worktree),
-            Purpose::CatchUp { worktree, base, conflicts } => {
+            Purpose::CatchUp { worktree, bases: [_, base], conflicts } => {
                 catch_up::resume(self, write, &worktree, &base, conflicts)
             }
         }

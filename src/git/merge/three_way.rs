@@ -74,7 +74,7 @@ pub fn marked_hunks(content: &[u8]) -> Option<String> {
     let mut hunks = String::new();
     for place in (0..lines.len()).filter(|place| shown[*place]) {
         if place == 0 || !shown[place - 1] {
-            hunks += &format!("@@ line {} @@\n", place + 1);
+            hunks += &format!("(from line {})\n", place + 1);
         }
         // Short enough that the context cannot push the first marker out.
         hunks += &clip(text(lines[place]).trim_end_matches(['\r', '\n']), HUNK_BYTES / 5);

@@ -28,11 +28,15 @@ pub struct Work {
 
 impl Work {
     pub fn of(settings: &Settings, worktree: &Worktree) -> Result<Self> {
-        let (base, repository) = (&worktree.start, worktree.repository());
-        let index = Index::lock(settings, &base.store, &repository)?;
-        let end = index.capture(Some(&base.tree))?;
+        Self::since(settings, worktree, &worktree.start.tree)
+    }
+
+    fn since(settings: &Settings, worktree: &Worktree, earlier: &str) -> Result<Self> {
+        let repository = worktree.repository();
+        let index = Index::lock(settings, &worktree.start.store, &repository)?;
+        let end = index.capture(Some(earlier))?;
         let rest = end.left_out.keys().map(|path| bare(path).to_vec()).collect();
-        let edits = edits_between(&index.git, &base.tree, &end.tree)?;
+        let edits = edits_between(&index.git, earlier, &end.tree)?;
         Ok(Self { git: index.git.clone(), tree: end.tree, edits, rest, unreadable: end.unreadable })
     }
 
@@ -102,6 +106,13 @@ impl Worktree {
         settings.home.join("ignored").join(&self.id)
     }
 
+    /// What is worth keeping of all that the worktree holds and `tree` does not.
+    pub(super) fn beyond(&self, settings: &Settings, tree: &str) -> Result<Paths> {
+        let Work { edits, mut rest, .. } = Work::since(settings, self, tree)?;
+        rest.extend(edits.into_iter().filter(|edit| edit.new.is_some()).map(|edit| edit.path));
+        Ok(self.worth_keeping(settings, &rest))
+    }
+
     /// Leaves out the copies that were made for the task, which nobody will miss.
     pub(super) fn worth_keeping(&self, settings: &Settings, paths: &Paths) -> Paths {
         let mut kept = Paths::new();
@@ -129,7 +140,10 @@ impl Worktree {
                 to.as_mut_os_string().push(format!("~{}", ids::random(4)));
             }
             to.parent().map_or(Ok(()), files::create_private_dir)?;
-            sys::despite_sharing(|| fs::rename(&from, &to)).cannot("move", &from)?;
+            // A file stays where it is too, or after a kill it could read as deleted.
+            if fs::hard_link(&from, &to).is_err() {
+                sys::despite_sharing(|| fs::rename(&from, &to)).cannot("move", &from)?;
+            }
         }
         Ok(())
     }

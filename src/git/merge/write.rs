@@ -139,7 +139,8 @@ impl<'a> Checkout<'a> {
     fn conclude(&self, write: &Write, index: &Index, edits: &[Edit], written: Result<Paths>) -> Result<Paths> {
         if written.as_ref().is_ok_and(Paths::is_empty) {
             folder(write, index, &self.scratch()).remove_staging(&write.staging)?;
-            index.note_write(&write.before, &write.after)?;
+            let [before, after] = write.foreign_part();
+            index.note_write(before, after)?;
             return written;
         }
         match (written, self.reverse(write, index, edits)) {

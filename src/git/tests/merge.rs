@@ -123,3 +123,74 @@ fn line_endings_survive() {
     assert_eq!(scratch.merge(&worktree), "sub/b.txt +1 -0");
     assert_eq!(fs::read(scratch.repo.join("sub/b.txt")).unwrap(), b"b\r\nc\r\n");
 }
+
+#[test]
+fn a_file_keeps_its_permissions_and_a_private_one_stays_private() {
+    let scratch = Scratch::new("chmod 600 a.txt; chmod 640 sub/b.txt; seq 50 > key; chmod 600 key");
+    let script = "echo 11 >> a.txt; chmod +x sub/b.txt; chmod 644 key; mv key renamed; echo new > made; chmod 600 made";
+    scratch.merge(&scratch.worktree(script));
+    let modes = scratch.sh("echo $(ls -l a.txt made renamed sub/b.txt | cut -c1-10)");
+    assert_eq!(modes, "-rw------- -rw------- -rw------- -rwxr-x---");
+}
+
+#[test]
+fn a_worktree_merges_after_its_commit_is_pruned_and_after_its_checkout_has_moved() {
+    let scratch = Scratch::new("");
+    let (first, second) = (scratch.worktree("echo 11 >> a.txt"), scratch.worktree("echo c >> sub/b.txt"));
+    scratch.sh("(echo 0; cat a.txt) > t; mv t a.txt; git commit -qa --amend -m other
+         git reflog expire --expire=now --all; git gc -q --prune=now");
+    assert_eq!(scratch.merge(&first), "a.txt +1 -0");
+    scratch.sh("mv ../repo ../moved");
+    let (error, moved) = (scratch.try_merge(&second).unwrap_err().error, scratch.home.join("moved"));
+    assert!(error.code == Code::CheckoutMoved && error.message.contains("--into"), "{error}");
+    assert_eq!(second.merge(&scratch.settings, &Terms { into: Some(&moved), ..PLAINLY }).unwrap().into, moved);
+    assert_eq!(scratch.sh_in(&moved, "echo $(cat sub/b.txt a.txt)"), "b c 0 1 2 3 4 5 6 7 8 9 10 11");
+    second.undo(&scratch.settings, "run", NOBODY).unwrap();
+    assert_eq!(scratch.sh_in(&moved, "cat sub/b.txt"), "b");
+}
+
+#[test]
+fn what_git_would_overlook_is_merged_or_named() {
+    let scratch =
+        Scratch::new("echo '* text=auto' > .gitattributes; printf 'a\\r\\n' > run.sh; git add .; git commit -qm crlf");
+    let worktree =
+        scratch.worktree("printf 'a\\n' > run.sh; mkdir -p fixtures/repo/.git; echo x > fixtures/repo/.git/x");
+    let arrival = scratch.try_merge(&worktree).unwrap();
+    assert_eq!(fs::read(scratch.repo.join("run.sh")).unwrap(), b"a\n");
+    assert_eq!(arrival.remarks.set_aside, ["fixtures/repo/.git"]);
+    assert!(arrival.remarks.ignored_files_in.unwrap().join("fixtures/repo/.git/x").exists());
+}
+
+#[test]
+fn a_link_that_depends_on_where_the_folders_lie_is_named_and_replaces_nothing() {
+    let scratch = Scratch::new("echo deps/ >> .gitignore; mkdir deps; echo real > deps/x");
+    let worktree = scratch.worktree(
+        "ln -s \"$HOME/repo/deps\" deps; rm -r sub; ln -s \"$HOME/repo/sub\" sub; ln -s \"$PWD/a.txt\" own
+         ln -s ../../../repo/a.txt round; ln -s a.txt fine; ln -s /dev/null elsewhere",
+    );
+    let arrival = scratch.try_merge(&worktree).unwrap();
+    assert_eq!(summary(&arrival.files), "elsewhere +1 -0, fine +1 -0");
+    assert_eq!(arrival.remarks.set_aside, ["deps", "own", "round", "sub"]);
+    assert_eq!(scratch.sh("echo $(cat deps/x sub/b.txt)"), "real b");
+}
+
+#[test]
+fn what_is_saved_in_the_worktree_during_the_merge_is_set_aside() {
+    let scratch = Scratch::new("");
+    let worktree = scratch.worktree("echo 11 >> a.txt");
+    let save = || _ = scratch.sh_in(&worktree.path, "echo 12 >> a.txt");
+    let remarks = worktree.merge(&scratch.settings, &Terms { written: &save, ..PLAINLY }).unwrap().remarks;
+    assert_eq!(remarks.set_aside, ["a.txt"]);
+    assert_eq!(scratch.sh_in(&remarks.ignored_files_in.unwrap(), "tail -n 1 a.txt"), "12");
+}
+
+#[test]
+fn another_branch_than_at_the_send_takes_force() {
+    let scratch = Scratch::new("git checkout -qb feature");
+    let worktree = scratch.worktree("echo 11 >> a.txt");
+    for switch in ["git checkout -q --detach", "git checkout -qb release"] {
+        scratch.sh(switch);
+        assert_eq!(scratch.try_merge(&worktree).unwrap_err().error.code, Code::BranchChanged);
+    }
+    worktree.merge(&scratch.settings, &Terms { any_branch: true, ..PLAINLY }).unwrap();
+}

@@ -1,9 +1,11 @@
 //! Tests against real git, in scratch repositories. They use the first `git` on `PATH`.
 
+mod catch_up;
 mod changes;
 mod evidence;
 mod merge;
 mod safety;
+mod undo;
 mod worktree;
 
 use std::ffi::OsString;
@@ -13,6 +15,7 @@ use std::{env, fs};
 
 use super::changes::{Snapshot, snapshot};
 use super::*;
+use crate::error::Code;
 use crate::settings::{Settings, Variables};
 use crate::{ids, sys};
 
@@ -22,12 +25,14 @@ const NOBODY: super::merge::InUse = &|_| Ok(false);
 const PLAINLY: Terms = Terms {
     run: "run",
     force: false,
+    any_branch: false,
     markers: false,
     into: None,
     check_failed: false,
     passed: None,
     moves: Moves::Any,
     in_use: NOBODY,
+    written: &|| {},
 };
 
 /// A home folder that holds the checkout `repo`, and is deleted afterwards.

@@ -39,15 +39,11 @@ impl Trials {
         stage.sh("cp -Rp ~/.dsh-baton ../saved/home");
 
         // This git counts its calls, and at the chosen one does what the trial asks.
-        let git = format!(
-            "#!/bin/sh\necho >> ~/calls\n[ \"$(wc -l < ~/calls)\" -eq \"${{AT:-0}}\" ] && eval \"$DO\"\n\
-             [ \"$1\" = \"$BEFORE\" ] && eval \"$DO\"\nexec '{}' \"$@\"\n",
-            stage.sh("command -v git")
+        before_git(
+            &mut stage,
+            r#"echo >> ~/calls
+               if [ "$(wc -l < ~/calls)" -eq "${AT:-0}" ] || [ "$1" = "$BEFORE" ]; then eval "$DO"; fi"#,
         );
-        let wrapper = stage.write(stage.root.join("bin/git"), git);
-        fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
-        let path = format!("{}:{}", wrapper.parent().unwrap().display(), env::var("PATH").unwrap());
-        stage.set("PATH", path);
 
         let old = files_in(&stage.project);
         let merged = stage.json(&["merge", &run]);
@@ -116,6 +112,15 @@ impl Trials {
             assert!(started.elapsed() < crate::support::PATIENCE, "no signal came in time");
         }
     }
+}
+
+/// Puts a `git` first on `PATH` that runs `script` and then the real one.
+pub fn before_git(stage: &mut Stage, script: &str) {
+    let git = format!("#!/bin/sh\n{script}\nexec '{}' \"$@\"\n", stage.sh("command -v git"));
+    let wrapper = stage.write(stage.root.join("bin/git"), git);
+    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", wrapper.parent().unwrap().display(), env::var("PATH").unwrap());
+    stage.set("PATH", path);
 }
 
 fn files_in(root: &Path) -> Files {

@@ -1,0 +1,68 @@
+/**
+ * The binary's side of the merge queue. It holds the lock and writes every file; `src/ops/queue.rs` has the steps.
+ */
+
+/** @import { Conflict, Landed } from '../../types.js' */
+import { spawn } from 'node:child_process'
+import { createInterface } from 'node:readline'
+import { text } from 'node:stream/consumers'
+import { optionsOf } from '../binary.js'
+
+/**
+ * @typedef {object} CaughtUp
+ * @property {boolean} moved Whether the checkout had changed. If not, any conflicts are left from before.
+ * @property {string[]} incoming The files that came into the worktree.
+ * @property {Conflict[]} conflicts
+ * @property {string} last_merge Differs once another worktree has been merged into the checkout.
+ */
+
+/**
+ * @typedef {{ step: 'check', incoming: string[] } | { step: 'write' } | { step: 'evidence' } |
+ *   ({ step: 'merged', checked: boolean } & Landed) | ({ step: 'conflicts' } & CaughtUp) |
+ *   { step: 'failed', error: { code: string, message: string }, conflicts?: Conflict[] }} Step
+ */
+
+/** One turn in the queue: a process of the binary's, which prints a line for each step and then waits for a line. */
+export class QueueTurn {
+  #child
+  #lines
+  /** @type {Promise<string>} */
+  #complaint
+
+  /**
+   * @param {{ binary: string, home: string }} place
+   * @param {object} entry
+   */
+  constructor({ binary, home }, entry) {
+    // In a group of its own, so that Ctrl-C in a window's terminal does not stop it halfway through the files.
+    const detached = process.platform !== 'win32'
+    this.#child = spawn(binary, ['queue', 'turn', JSON.stringify(entry)], { ...optionsOf({ home }), detached })
+    // Writing to a process that has ended fails, and `next` reports why it did.
+    this.#child.stdin.on('error', () => {})
+    this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]()
+    this.#complaint = new Promise(resolve => {
+      const said = text(this.#child.stderr).catch(() => '')
+      this.#child.on('error', error => resolve(error.message))
+      this.#child.on('close', () => resolve(said))
+    })
+  }
+
+  /** @returns {Promise<Step>} */
+  async next() {
+    const { value, done } = await this.#lines.next()
+    if (!done) return JSON.parse(value)
+    throw new Error((await this.#complaint).trim() || 'dsh-baton was stopped while merging; merge again')
+  }
+
+  /** @returns {Promise<Step>} */
+  goOn() {
+    this.#child.stdin.write('\n')
+    return this.next()
+  }
+
+  /** Resolves once it has ended, which it does as soon as no file is being written. */
+  async close() {
+    this.#child.stdin.end()
+    await this.#complaint
+  }
+}
