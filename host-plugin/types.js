@@ -60,12 +60,15 @@
  * @property {string} run_id
  * @property {string} session_id
  * @property {State} state
- * @property {'host' | 'headless'} backend
+ * @property {'host' | 'headless' | 'acp'} backend
+ * @property {string} [fallback] Why it went through ACP, and what that lacks.
  * @property {string} host The id on the card of the Harness that tracks it.
  * @property {string} cwd
  * @property {string} [worktree_id] Its own, among the worktrees that stand at `cwd` in turn.
  * @property {string} [origin] The folder that its worktree came from.
  * @property {string} [title]
+ * @property {string} [name]
+ * @property {string} [batch_id]
  * @property {string} sender
  * @property {string} [model]
  * @property {string} [effort]
@@ -102,7 +105,10 @@
  * @typedef {object} Runs What the page may know and do about the runs of every Harness.
  * @property {(limit: number) => Promise<RunRecord[]>} list Newest first.
  * @property {(listener: (run: RunRecord) => void) => () => void} watch Reports each change until the result is called.
+ * @property {(runId: string) => Promise<RunRecord>} read
  * @property {(runId: string) => Promise<unknown>} cancel
+ * @property {(params: { run_id: string, request_id: string, approve?: boolean, answers?: string[] }) =>
+ *   Promise<unknown>} answer
  */
 
 export {}

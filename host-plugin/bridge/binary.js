@@ -13,14 +13,14 @@ import { execFile, execFileSync } from 'node:child_process'
  */
 
 /**
- * Gives what it prints, or fails with what it says went wrong.
+ * Gives what it prints, or fails with what it says went wrong, and with its `stdout`.
  * @param {Call} call
  * @returns {Promise<string>}
  */
 export function callBinary(call) {
   return new Promise((resolve, reject) => {
     const child = execFile(call.binary, call.args, optionsOf(call), (error, stdout, stderr) => {
-      if (error) reject(new Error(stderr.trim() || error.message, { cause: error }))
+      if (error) reject(Object.assign(new Error(stderr.trim() || error.message, { cause: error }), { stdout }))
       else resolve(stdout)
     })
     // If it does not read its input, its exit status says why.

@@ -37,7 +37,7 @@ import { SocketServer } from './socket/server.js'
 const FIRST_PRUNE_MS = 3000
 const PRUNE_EVERY_MS = 24 * 3600 * 1000
 
-/** @typedef {{ lifetime: Lifetime, home: string, runs: Runs }} Bridge */
+/** @typedef {{ lifetime: Lifetime, home: string, runs: Runs, binary: () => string }} Bridge */
 
 /** @type {Bridge | undefined} */
 let current
@@ -46,13 +46,13 @@ let current
  * Opens the bridge, or takes over the one that an earlier load left at work, for as long as `ctx` lives.
  * @param {Context} ctx
  * @param {Launch} [launch]
- * @returns {{ home: string, runs: Runs }} What the Settings page needs.
+ * @returns {{ home: string, runs: Runs, binary: () => string }} What the page needs.
  */
 export function attach(ctx, launch) {
   if (!current || current.lifetime.closed) current = openBridge(reach(ctx), launch)
-  const { lifetime, home, runs } = current
+  const { lifetime, ...shared } = current
   whileLoaded(ctx, () => lifetime.hold())
-  return { home, runs }
+  return shared
 }
 
 /**
@@ -124,10 +124,13 @@ function openBridge(harness, launch) {
   return {
     lifetime,
     home,
+    binary: () => worktrees.binary,
     runs: {
       list: limit => store.list(limit),
       watch: listener => store.watch(listener),
+      read: runId => active.view(runId),
       cancel: runId => control.cancel({ run_id: runId }, CANCELLED_IN_WINDOW),
+      answer: params => control.answer(params),
     },
   }
 }

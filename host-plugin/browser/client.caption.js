@@ -4,8 +4,8 @@
 
 /**
  * @typedef {{ type: string, seq: number, surfaceOp?: unknown,
- *   data: { id: string, source?: { baton?: { sender?: unknown } } } }} SessionEvent
- * @typedef {{ seq: number, sender: string }} Caption
+ *   data: { id: string, source?: { baton?: { sender?: unknown, edited?: boolean } } } }} SessionEvent
+ * @typedef {{ seq: number, sender: string, edited?: boolean }} Caption
  * @typedef {{ key: string, id: string, state?: Caption, start: { location: unknown } }} Match
  */
 
@@ -29,14 +29,15 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.caption.js',
     }
 
     /** @param {{ node: { data: Caption }, t: Translate }} props */
-    const View = ({ node, t }) => h('div', { style }, t('caption', { sender: node.data.sender }))
+    const View = ({ node: { data }, t }) =>
+      h('div', { style }, t(data.edited ? 'caption.edited' : 'caption', { sender: data.sender }))
 
     ctx.slots.inject(slot, () => ctx.slots.register({ name: slot, key: kind, locale }, View))
 
     /** @param {SessionEvent} event */
     const match = event => senderOf(event) ? { id: event.data.id, role: 'start' } : null
     /** @type {(context: unknown, match: { event: SessionEvent }) => Partial<Caption>} */
-    const start = (_, { event }) => ({ seq: event.seq, sender: senderOf(event) })
+    const start = (_, { event }) => ({ seq: event.seq, sender: senderOf(event), edited: event.data.source?.baton?.edited })
     /** @type {(match: Match) => Partial<Caption> | undefined} */
     const update = match => match.state
     /** @param {Match} match */

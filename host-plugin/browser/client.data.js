@@ -1,16 +1,16 @@
 /** The page's side of the host's routes: calls, queries that keep themselves fresh, and the stream of changes. */
 
-/** @import { Change, Problem } from '../panel/types.js' */
-/** @import { Data } from './types.js' */
+/** @import { Problem } from '../panel/types.js' */
+/** @import { Data, News } from './types.js' */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.data.js', factory(use) {
   const { useEffect, useRef, useState } = use('react')
   // Relative, as the desktop app serves the page from a folder.
   const PREFIX = 'api/dsh-baton/'
 
-  /** @type {Set<(change: Change | { topic: 'all' }) => void>} */
+  /** @type {Set<(change: News) => void>} */
   const listeners = new Set()
-  /** @param {Change | { topic: 'all' }} change */
+  /** @param {News} change */
   const announce = change => listeners.forEach(listener => listener(change))
 
   /** @type {Data['call']} */
@@ -30,41 +30,67 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.data.js', fa
     return error instanceof Error ? { code: 'failed', detail: { cause: error.message } } : Object(error)
   }
 
-  /** @type {Data['useChanges']} */
+  /** @type {Data['listen']} */
+  function listen(listener) {
+    listeners.add(listener)
+    return () => listeners.delete(listener)
+  }
+
+  /** @param {(change: News) => unknown} listener */
   function useChanges(listener) {
     const latest = useRef(listener)
     latest.current = listener
+    useEffect(() => listen(change => latest.current(change)), [])
+  }
+
+  /** @type {EventSource | undefined} */
+  let source
+  let isWanted = false
+  let liveViews = 0
+
+  // A hidden window has no stream: a browser allows six connections to Harness, for all its windows together.
+  function reconnect() {
+    source?.close()
+    source = undefined
+    if (!isWanted || document.hidden) return
+    source = new EventSource(`${PREFIX}changes${liveViews > 0 ? '?live' : ''}`)
+    source.onmessage = event => announce(JSON.parse(event.data))
+    source.onerror = () => announce({ topic: 'lost' })
+    source.onopen = () => announce({ topic: 'connected' })
+  }
+
+  /** @type {Data['connect']} */
+  function connect() {
+    const refresh = () => source?.readyState === EventSource.CLOSED ? reconnect() : announce({ topic: 'focus' })
+    window.addEventListener('focus', refresh)
+    document.addEventListener('visibilitychange', reconnect)
+    isWanted = true
+    reconnect()
+    return () => {
+      window.removeEventListener('focus', refresh)
+      document.removeEventListener('visibilitychange', reconnect)
+      isWanted = false
+      reconnect()
+    }
+  }
+
+  /** @type {Data['useLive']} */
+  function useLive() {
     useEffect(() => {
-      /** @type {typeof listener} */
-      const relay = change => latest.current(change)
-      listeners.add(relay)
-      return () => listeners.delete(relay)
+      if (++liveViews === 1) reconnect()
+      return () => --liveViews === 0 && reconnect()
     }, [])
   }
 
-  /** @type {Data['useConnection']} */
-  function useConnection() {
-    const [connected, setConnected] = useState(true)
-    useEffect(() => {
-      const source = new EventSource(`${PREFIX}changes`)
-      const refresh = () => announce({ topic: 'all' })
-      source.onmessage = event => announce(JSON.parse(event.data))
-      source.onerror = () => setConnected(false)
-      source.onopen = () => {
-        setConnected(true)
-        refresh()
-      }
-      window.addEventListener('focus', refresh)
-      return () => {
-        source.close()
-        window.removeEventListener('focus', refresh)
-      }
-    }, [])
+  /** @type {Data['useConnected']} */
+  function useConnected() {
+    const [connected, setConnected] = useState(source?.readyState !== EventSource.CLOSED)
+    useChanges(({ topic }) => (topic === 'lost' || topic === 'connected') && setConnected(topic === 'connected'))
     return connected
   }
 
   /** @type {Data['useQuery']} */
-  function useQuery(route, body) {
+  function useQuery(route, body, version) {
     const [state, setState] = useState({})
     const asking = useRef({ body, last: Promise.resolve(), waiting: false })
     asking.current.body = body
@@ -83,10 +109,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.data.js', fa
       })
     }
 
-    useEffect(() => void reload(), [JSON.stringify(body)])
+    useEffect(() => void reload(), [JSON.stringify(body), version])
     useChanges(({ topic }) => {
-      // A change to a run carries that run.
-      if (topic === 'all' || (topic !== 'runs' && route.startsWith(topic))) reload()
+      if (version === undefined && (topic === 'connected' || topic === 'focus' || route.startsWith(topic))) reload()
     })
     return { ...state, reload }
   }
@@ -109,5 +134,5 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.data.js', fa
     }
   }
 
-  return { call, useAction, useChanges, useConnection, useQuery }
+  return { call, connect, listen, problemOf, useAction, useConnected, useLive, useQuery }
 } })

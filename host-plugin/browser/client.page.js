@@ -1,6 +1,8 @@
-/** The Harness page in Settings: its heading, its tabs, and a wall round each tab's faults. */
+/** Puts together what every view is made of, and draws the Harness page in Settings with its tabs. */
 
-/** @import { Kit, SectionProps } from './types.js' */
+/** @import { Kit, SlotProps } from './types.js' */
+
+/** @typedef {SlotProps & { close(): void }} SectionProps */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.page.js', factory: use => ({
   async mount(ctx, locale, guard) {
@@ -15,21 +17,15 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.page.js', fa
     ])
     /** @type {Kit} */
     const kit = { React, t, ...data, ...parts.create(t) }
-    const { h, Alert } = kit
+    const { h, Alert, Boundary } = kit
+    ctx.effect(() => {
+      const style = document.head.appendChild(Object.assign(document.createElement('style'), { textContent: css }))
+      return () => style.remove()
+    })
+    ctx.effect(kit.connect)
+    ctx.inject(['layout', 'uiWorkspace'], async ctx =>
+      (await use.async('./client.runs.js')).mount(ctx, kit, locale, guard))
     const views = tabs.map(tab => tab.create(kit))
-
-    class Boundary extends React.Component {
-      state = { cause: '' }
-
-      /** @param {unknown} error */
-      static getDerivedStateFromError(error) {
-        return { cause: String(error) }
-      }
-
-      render() {
-        return this.state.cause ? h(Alert, { problem: { code: 'failed', detail: this.state } }) : this.props.children
-      }
-    }
 
     /** @param {{ active: number, select(index: number): void }} props */
     function TabList({ active, select }) {
@@ -58,23 +54,21 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.page.js', fa
     /** @param {SectionProps} props */
     function Page({ close, useSessions }) {
       const [active, select] = React.useState(0)
-      const connected = kit.useConnection()
-      const sessionId = useSessions(({ byId }) => Object.keys(byId).find(id => byId[id].retainedBy.mainView))
-      /** @param {string} id */
-      function openSession(id) {
-        // First: on the Plugins page it goes back, which would leave the session again.
+      const connected = kit.useConnected()
+      const sessionId = useSessions(({ byId }) => Object.keys(byId).find(id => byId[id]?.retainedBy.mainView))
+      function showRuns() {
+        // First: on the Plugins page it goes back, which would leave the view again.
         close()
-        ctx.get('uiWorkspace')?.openSession(id)
+        ctx.get('layout')?.selectPanel('dsh-baton')
       }
       const tab = TABS[active]
       return h('section', { className: 'baton' },
-        h('style', null, css),
         h('h2', null, t('title')),
         h('p', { className: 'baton-intro' }, t('intro')),
         h(TabList, { active, select }),
         !connected && h(Alert, { problem: { code: 'not-live' } }),
         h('div', { id: 'baton-panel', role: 'tabpanel', 'aria-labelledby': `baton-tab-${tab}` },
-          h(Boundary, { key: `${tab} ${sessionId}` }, h(views[active], { sessionId, openSession }))))
+          h(Boundary, { key: `${tab} ${sessionId}` }, h(views[active], { sessionId, showRuns }))))
     }
 
     const label = guard(() => t('title'), 'Harness')

@@ -4,7 +4,7 @@
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', factory: use => ({
   create(t) {
-    const { createElement: h, Fragment, useEffect, useRef, useState } = use('react')
+    const { createElement: h, Component, Fragment, useEffect, useRef, useState } = use('react')
 
     /** @type {Controls} Harness does not promise to keep its controls, so each has a plain stand-in. */
     const native = {
@@ -14,6 +14,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
       Button: props => h('button', props),
       Tag: props => h('span', props),
       IconSearchOutlineRegular: () => null,
+      IconChecklistOutlineRegular: () => '☰',
+      DiffBlock: ({ diffs }) => diffs.map(({ path, oldText, newText }) =>
+        h('pre', { key: path }, `${path}\n`, h('del', null, oldText), h('ins', null, newText))),
       ...use('@deepseek-ai/dsh-client-ui-primitives'),
     }
 
@@ -63,6 +66,29 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
     /** @type {Parts['Alert']} */
     const Alert = ({ problem }) => problem && h('p', { className: 'baton-alert', role: 'alert' }, wording(problem))
 
+    class Boundary extends Component {
+      state = { cause: '' }
+
+      /** @param {unknown} error */
+      static getDerivedStateFromError(error) {
+        return { cause: String(error) }
+      }
+
+      render() {
+        return this.state.cause ? h(Alert, { problem: { code: 'failed', detail: this.state } }) : this.props.children
+      }
+    }
+
+    /** @type {Parts['Diff']} */
+    function Diff({ hunks }) {
+      const names = ['codeLabel', 'wrapLabel', 'unwrapLabel', 'copy', 'copied', 'collapse']
+      /** @param {number} n */
+      const expand = n => t('diff.expand', { n })
+      const words = Object.fromEntries(names.map(name => [name, t(`diff.${name}`)]))
+      const labels = { ...words, collapseAria: words.collapse, expand, expandAria: expand }
+      return h(native.DiffBlock, { diffs: hunks, maxLines: 400, labels })
+    }
+
     /** @type {Parts['Refused']} */
     function Refused({ problem }) {
       const box = useRef(/** @type {HTMLElement | null} */ (null))
@@ -82,11 +108,11 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
         h(Refused, { problem }))
 
     /** @type {Parts['More']} */
-    function More({ summary, children }) {
-      const [open, setOpen] = useState(false)
-      /** @param {{ target: HTMLDetailsElement }} event */
-      const onToggle = event => setOpen(event.target.open)
-      return h('details', { className: 'baton-more', onToggle }, h('summary', null, summary), open && children)
+    function More({ summary, initiallyOpen = false, children }) {
+      const [open, setOpen] = useState(initiallyOpen)
+      /** @param {{ currentTarget: HTMLDetailsElement }} event */
+      const onToggle = event => setOpen(event.currentTarget.open)
+      return h('details', { className: 'baton-more', open, onToggle }, h('summary', null, summary), open && children)
     }
 
     /** @type {Parts['loaded']} */
@@ -114,11 +140,14 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.parts.js', f
     return {
       h,
       Alert,
+      Boundary,
       Button,
+      Diff,
       Masked,
       More,
       Refused,
       Row,
+      RunsIcon: native.IconChecklistOutlineRegular,
       Search,
       Tag: props => h(native.Tag, { ...props, tone: props.tone ?? 'neutral' }),
       Toggle,

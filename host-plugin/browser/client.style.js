@@ -14,7 +14,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.style.js', f
 .baton h2 { font-size: 18px; font-weight: 600 }
 .baton h3 { font-size: 14px; font-weight: 400; line-height: 22px; overflow-wrap: anywhere }
 .baton :is(code, pre, textarea) { font: 12px/18px var(--ds-font-family-code); overflow-wrap: anywhere }
-.baton :is([role=tab], summary, pre, .baton-link):focus-visible {
+.baton :is([role=tab], summary, pre, .baton-link, .baton-open, .baton-text):focus-visible {
   outline: var(--dsw-focus-ring-width) solid var(--baton-focus); outline-offset: 2px; border-radius: 2px;
 }
 .baton [aria-busy=true], .baton [aria-busy=true] * { cursor: progress }
@@ -32,7 +32,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.style.js', f
   border-radius: 2px 2px 0 0; background: currentColor;
 }
 #baton-panel { padding-top: 2px }
-#baton-panel > button { align-self: center }
+#baton-panel > button { align-self: flex-start }
 
 .baton-cards, .baton-table { padding: 0; list-style: none }
 .baton-cards, .baton-loading { gap: 10px }
@@ -122,6 +122,55 @@ code + .baton-link { margin-inline-start: 8px }
 .baton [role=meter] { height: 6px; overflow: hidden; border-radius: 3px; background: var(--dsw-alias-border-l2) }
 .baton [role=meter] i { display: block; height: 100%; background: var(--dsw-alias-state-business-primary) }
 .baton [role=meter][data-over] i { background: var(--dsw-alias-state-warn-primary) }
+
+.baton-view { box-sizing: border-box; width: 100%; height: 100%; overflow: auto; scrollbar-gutter: stable }
+.baton-view > .baton {
+  max-width: 880px; gap: 20px; margin: 0 auto;
+  padding: calc(28px + var(--dsh-frame-top-clearance, 0px)) clamp(16px, 4vw, 48px) 48px;
+}
+.baton-view h1 { margin: 0; outline: none; font-size: 20px; font-weight: 500; line-height: 28px; overflow-wrap: anywhere }
+.baton-view h2 { font-size: 14px; font-weight: 500; line-height: 22px }
+.baton-view h2 span { margin-inline-start: 6px; color: var(--dsw-alias-label-tertiary); font-weight: 400 }
+.baton-view h3 { color: var(--dsw-alias-label-secondary); font-size: 12px }
+.baton-stack { display: flex; flex-direction: column; gap: 8px; min-width: 0 }
+.baton-stack > button, .baton-view > .baton > button { align-self: flex-start }
+.baton-open { padding: 0; border: 0; background: none; color: inherit; font: inherit; text-align: start; cursor: pointer }
+.baton-open:hover { text-decoration: underline }
+.baton-activity { overflow: hidden; color: var(--dsw-alias-label-secondary); text-overflow: ellipsis; white-space: nowrap }
+.baton-text {
+  max-height: 420px; overflow: auto; font-size: 13px; line-height: 20px; white-space: pre-wrap; overflow-wrap: anywhere;
+}
+.baton-warning { color: var(--dsw-alias-label-secondary); font-size: 12px; line-height: 18px; overflow-wrap: anywhere }
+.baton-warning::before { content: '●'; margin-inline-end: 6px; color: var(--dsw-alias-state-warn-primary) }
+.baton-added { color: var(--dsw-alias-state-success-primary) }
+.baton-deleted { color: var(--dsw-alias-state-error-primary) }
+.baton-buttons { display: flex; flex-wrap: wrap; gap: 8px }
+.baton-buttons:empty { display: none }
+.baton-row > :is(.baton-buttons, pre) { margin-top: 6px }
+.baton-files > li { padding-inline: 14px }
+.baton-files summary { display: flex; align-items: center; gap: 8px; width: auto }
+.baton-files summary code { flex: 1; min-width: 0; color: var(--dsw-alias-label-primary) }
+.baton-files summary > span { flex: none }
+.baton-files [data-diff] { margin: 0 0 6px }
+.baton .baton-ask pre { max-height: none }
+.baton-ask { padding: 12px 14px; font-size: 13px; line-height: 20px }
+.baton-view .baton textarea { height: 72px; font: inherit; font-size: 13px; line-height: 20px }
+.baton-view .baton-ask textarea { height: 38px }
+
+.baton-icon { position: relative; display: flex }
+.baton-badge {
+  box-sizing: border-box; min-width: 14px; padding: 0 4px; border-radius: 7px; text-align: center;
+  background: var(--dsw-alias-state-business-primary); color: #fff; font-size: 10px; line-height: 14px;
+}
+.baton-icon .baton-badge { position: absolute; top: -7px; inset-inline-start: 8px }
+.baton-banner {
+  box-sizing: border-box; flex-flow: row wrap; align-items: center; gap: 4px 8px; margin: 0 auto; padding: 6px 6px 6px 12px;
+  width: calc(100% - 2 * var(--dsh-composer-side-clearance, 0px) - 4 * var(--dsh-composer-dock-inset, 0px));
+  max-width: calc(var(--dsh-composer-card-max-width, 760px) - 4 * var(--dsh-composer-dock-inset, 0px));
+  border: var(--baton-hairline); border-radius: var(--dsw-radius-md); background: var(--dsw-alias-bg-layer-1);
+  font-size: 13px; line-height: 20px;
+}
+.baton-banner > p { flex: 1 1 220px; overflow-wrap: anywhere }
 
 .baton-loading i { height: 64px; background: var(--dsw-alias-bg-skeleton) }
 @media (prefers-reduced-motion: no-preference) { .baton-loading { animation: baton-pulse 1s infinite alternate } }

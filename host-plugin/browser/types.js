@@ -1,6 +1,7 @@
 /** What the browser half uses of Harness's page and of React, and what its own files give each other. Never loaded. */
 
-/** @import { Api, Change, Problem } from '../panel/types.js' */
+/** @import { Request } from '../types.js' */
+/** @import { Api, Change, Deed, Problem, Result, Run } from '../panel/types.js' */
 
 /** @typedef {{ readonly element: unique symbol }} Element */
 /** @typedef {Element | string | number | boolean | null | undefined | unknown[]} Child */
@@ -18,6 +19,8 @@
  * @property {<T>(initial: T | (() => T)) => [T, (next: T | ((old: T) => T)) => void]} useState
  * @property {(effect: () => void | (() => unknown), inputs: unknown[]) => void} useEffect
  * @property {<T>(initial: T) => { current: T }} useRef
+ * @property {<T>(subscribe: (changed: () => void) => () => unknown, read: () => T) => T} useSyncExternalStore
+ * @property {<Props>(component: Component<Props>) => Component<Props>} memo
  */
 
 /** @typedef {(key: string, blanks?: Problem['detail']) => string} Translate */
@@ -28,8 +31,12 @@
  * @property {Component<Record<string, unknown>>} Button
  * @property {Component<{ tone?: Tone }>} Tag
  * @property {Component<{ size: number }>} IconSearchOutlineRegular
+ * @property {Component<{ size: number }>} IconChecklistOutlineRegular
+ * @property {Component<{ diffs: Hunk[], maxLines: number, labels: object }>} DiffBlock
  */
 
+/** @typedef {{ path: string, oldText: string, newText: string }} Hunk */
+/** @typedef {Change | { topic: 'connected' | 'lost' | 'focus' }} News */
 /** @typedef {'neutral' | 'success' | 'info' | 'warning' | 'danger'} Tone */
 
 /**
@@ -43,12 +50,16 @@
  * @typedef {object} Data
  * @property {<Name extends keyof Api>(route: Name, body: Parameters<Api[Name]>[0]) =>
  *   Promise<ReturnType<Api[Name]>>} call Rejects with a `Problem`.
- * @property {<Name extends keyof Api>(route: Name, body: Parameters<Api[Name]>[0]) =>
+ * @property {<Name extends keyof Api>(route: Name, body: Parameters<Api[Name]>[0], version?: string) =>
  *   Query<ReturnType<Api[Name]>>} useQuery
- *   Asks again when the host reports a change to that tab, on reconnecting, and when the window regains the focus.
+ *   Asks again when `version` changes. With none: when the host reports a change to that tab, on reconnecting, and when
+ *   the window regains the focus.
  * @property {() => Action} useAction
- * @property {(listener: (change: Change | { topic: 'all' }) => void) => void} useChanges
- * @property {() => boolean} useConnection Keeps the stream of changes open, and tells whether it is.
+ * @property {(error: unknown) => Problem} problemOf
+ * @property {() => () => void} connect Keeps the stream of changes open until the result is called.
+ * @property {(listener: (change: News) => unknown) => () => unknown} listen
+ * @property {() => void} useLive Has the stream carry each step of a run.
+ * @property {() => boolean} useConnected
  */
 
 /**
@@ -56,13 +67,16 @@
  * @property {React['createElement']} h
  * @property {Component<{ label: string, name?: string, primary?: boolean, busy?: boolean, onClick(): void }>} Button
  * @property {Controls['Tag']} Tag
+ * @property {Component<{ size: number }>} RunsIcon
+ * @property {Component<{ hunks: Hunk[] }>} Diff
+ * @property {new (props: {}) => object} Boundary A wall round its children's faults.
  * @property {Component<{ checked: boolean, label: string, action: Action,
  *   change(on: boolean): Promise<unknown> }>} Toggle
  * @property {Component<{ text: string, name: string, action: Action, reveal(): Promise<{ text: string }> }>} Masked
  * @property {Component<{ value: string, label: string, onChange(value: string): void }>} Search
  * @property {Component<{ title: Child, tags?: Child[], controls?: Child[], name: string, dim?: boolean,
  *   problem?: Problem, children?: Child }>} Row
- * @property {Component<{ summary: string, children?: Child }>} More
+ * @property {Component<{ summary: Child, initiallyOpen?: boolean, children?: Child }>} More
  * @property {Component<{ problem?: Problem }>} Alert
  * @property {Component<{ problem?: Problem }>} Refused An action's failure, which scrolls into view.
  * @property {(...facts: Child[]) => Child} note A line of small print.
@@ -79,13 +93,52 @@
  */
 
 /** @typedef {Data & Parts & { React: React, t: Translate }} Kit */
-/** @typedef {{ sessionId?: string, openSession(id: string): void }} TabProps */
+/** @typedef {{ sessionId?: string, showRuns(): void }} TabProps */
 
 /**
- * @typedef {object} SectionProps
- * @property {() => void} close
- * @property {<T>(select: (state: { byId: Record<string, { retainedBy: { mainView?: number } }> }) => T) =>
- *   T} useSessions
+ * @typedef {object} SlotProps What Harness gives to whatever it draws.
+ * @property {<T>(select: (state: {
+ *   byId: Record<string, { cwd?: string, retainedBy: { mainView?: number } } | undefined> }) => T) => T} useSessions
+ * @property {<T>(select: (state: { archivedSessionIds: string[] }) => T) => T} useWorkspaces
+ */
+
+/** @typedef {'needs' | 'active' | 'rest'} Section */
+
+/**
+ * @typedef {object} RunsState
+ * @property {Map<string, Run>} [runs] None until they have been listed.
+ * @property {Record<Section, Run[]>} sections Newest first.
+ * @property {boolean} more Whether there are older ones.
+ * @property {Problem} [problem]
+ * @property {Map<string, Result>} results What came of the last deed on each run.
+ * @property {string} [opened] The run that the view shows in full.
+ */
+
+/**
+ * @typedef {object} RunsStore The runs, for the badge, the view and the banner alike.
+ * @property {() => () => unknown} start Keeps them fresh until the result is called.
+ * @property {<T>(select: (state: RunsState) => T) => T} useRuns
+ * @property {(older?: boolean) => Promise<void>} load
+ * @property {(id?: string) => void} open
+ * @property {(run: Run) => void} put
+ * @property {(ids: string[], deed: Deed) => Promise<void>} act
+ * @property {(run: Run) => boolean} isFinal
+ * @property {(sessionId: string) => Run | undefined} latestOf The run that says most about a session now.
+ */
+
+/**
+ * @typedef {object} RunParts What a row, an opened run and the banner have in common.
+ * @property {(run: Run) => Child[]} tagsOf
+ * @property {Component<{ run: Run, withProject?: boolean }>} Facts
+ * @property {Component<{ added: number, deleted: number }>} Lines
+ * @property {Component<{ run: Run }>} Warnings With its error, and what came of the last deed.
+ * @property {Component<{ runs: Run[], deed: Deed | 'cancel', action: Action, label?: string, name?: string,
+ *   primary?: boolean }>} DeedButton
+ */
+
+/**
+ * @typedef {Kit & RunsStore & RunParts & { show(id?: string): void,
+ *   openChat(sessionId: string, isArchived: boolean): Promise<void> }} RunsKit
  */
 
 /**
@@ -96,7 +149,11 @@
  * @property {{ inject(slot: string, register: () => unknown): unknown,
  *   register<Props>(options: { name: string } & Record<string, unknown>, view: Component<Props>): unknown }} slots
  * @property {{ events: { register(definition: object): unknown } }} uiConversation
- * @property {(name: 'uiWorkspace') => { openSession(id: string): void } | undefined} get
+ * @property {{ openSession(id: string): void, unarchiveSession(id: string): Promise<void> }} uiWorkspace
+ * @property {{ $on(event: 'api-session/added', listener: (row: { sessionId: string }) => void): unknown }} remote
+ * @property {{ binding(id: string): { session: { resync(): Promise<void> } } | undefined }} sessions
+ * @property {{ selectPanel(id: string): void }} layout
+ * @property {(name: 'layout') => Context['layout'] | undefined} get
  */
 
 /**
@@ -105,6 +162,15 @@
  *   './client.style.js': { css: string },
  *   './client.caption.js': { mount(ctx: Context, locale: string, guard: Guard): void },
  *   './client.page.js': { mount(ctx: Context, locale: string, guard: Guard): Promise<void> },
+ *   './client.runs.js': { mount(ctx: Context, kit: Kit, locale: string, guard: Guard): Promise<void> },
+ *   './client.runs-store.js': { create(kit: Kit): RunsStore },
+ *   './client.runs-parts.js': { create(kit: Kit & RunsStore): RunParts },
+ *   './client.runs-list.js': { create(kit: RunsKit): Component<{}> },
+ *   './client.runs-detail.js': { create(kit: RunsKit, parts: Record<'Changes' | 'Request', Component<any>>):
+ *     Component<SlotProps & { run: Run }> },
+ *   './client.runs-diff.js': { create(kit: RunsKit): Component<{ run: Run }> },
+ *   './client.runs-request.js': { create(kit: RunsKit): Component<{ id: string, request: Request }> },
+ *   './client.runs-banner.js': { create(kit: RunsKit): Component<SlotProps & { sessionId: string }> },
  *   './client.data.js': Data,
  *   './client.parts.js': { create(t: Translate): Parts },
  * } & Record<`./client.tab-${string}.js`, { create(kit: Kit): Component<TabProps> }>} Chunks

@@ -3,7 +3,9 @@
  * difference is tested for here.
  */
 
+/** @import { RunRecord } from '../types.js' */
 import { join } from 'node:path'
+import { textOf } from '../bridge/text.js'
 import { Refusal } from './refusal.js'
 
 /**
@@ -73,6 +75,7 @@ import { Refusal } from './refusal.js'
  * }} pluginManager
  * @property {{ home: string, overlays?: Patch[], overlayPaths?: string[] }} profileContext
  * @property {{ observeSession(id: string): Promise<Disposable & { header: { cwd: string },
+ *   events: { type: string, data: { inserted?: { id: string, content: { type: string, text?: string }[] }[] } }[],
  *   projections: { values: { agentPreset?: string, workingDirectory?: string } } }> }} sessionQuery
  * @property {{ mutate(rowId: string, edits: { op: 'set', path: string[], value: unknown }[]): Promise<void> }} settings
  * @property {{ list(options: { cwd: string, scope?: object }): Promise<CatalogSkill[]> }} skills
@@ -193,6 +196,22 @@ export async function sessionOf(ctx, sessionId) {
   try {
     const { workingDirectory, agentPreset } = seen.projections.values
     return { cwd: workingDirectory ?? seen.header.cwd, preset: agentPreset ?? service(ctx, 'agentPresets').defaultId }
+  } finally {
+    seen[Symbol.dispose]()
+  }
+}
+
+/**
+ * A run's message as it last stood in its session's queue, which every message passes through.
+ * @param {Context} ctx
+ * @param {RunRecord} record
+ */
+export async function messageOfRun(ctx, { session_id, run_id }) {
+  const seen = await service(ctx, 'sessionQuery').observeSession(session_id)
+  try {
+    const queued = seen.events.flatMap(({ type, data }) => type === 'agent/inbox/spliced' ? data.inserted ?? [] : [])
+    const message = queued.findLast(({ id }) => id === run_id)
+    return message && textOf(message.content)
   } finally {
     seen[Symbol.dispose]()
   }

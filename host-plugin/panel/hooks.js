@@ -1,15 +1,16 @@
 /** The Hooks tab: the file of each hook bridge, with switches, and the files in the usual places, without. */
 
+/** @import { Command } from './binary.js' */
 /** @import { Context, Entry } from './harness.js' */
 /** @import { WrittenHook } from './hook-file.js' */
 /** @import { Hook, HookFile, Tab } from './types.js' */
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { FIBER, configOf, rowsOf, sessionOf, watchRows } from './harness.js'
-import { parseHooks, withHookSwitched } from './hook-file.js'
+import { hooksIn, parseHooks, withHookSwitched } from './hook-file.js'
 import { maskScript, maskUrl, maskWords } from './mask.js'
 import { redact } from './redact.js'
-import { Refusal, problemOf } from './refusal.js'
+import { Refusal, causeOf, problemOf } from './refusal.js'
 import { MISSING, labelOf, projectFolders, readText, readUnchanged, realTarget, replaceText } from './user-files.js'
 
 const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PostToolUse', 'Stop']
@@ -27,9 +28,10 @@ const loaded = new WeakMap()
 
 /**
  * @param {Context} ctx
+ * @param {Command} command
  * @returns {Tab<'hooks'>}
  */
-export function hooksTab(ctx) {
+export function hooksTab(ctx, command) {
   const names = BRIDGES.map(bridge => bridge.name)
   // A bridge reads its file once, as it starts.
   for (const mount of mountsOf(ctx)) noteLoad(mount)
@@ -52,7 +54,8 @@ export function hooksTab(ctx) {
         async handle({ sessionId }) {
           const mounts = mountsOf(ctx)
           const paths = await pathsOf(ctx, sessionId)
-          const files = paths.map(path => describe(path, mounts.filter(mount => mount.path === path)))
+          const files = await Promise.all(paths.map(path =>
+            describe(command, path, mounts.filter(mount => mount.path === path))))
           return { files: files.filter(file => file.bridge !== 'unmounted' || file.hooks.length > 0 || file.problem) }
         },
       },
@@ -77,7 +80,7 @@ export function hooksTab(ctx) {
         fields: { sessionId: 'string?', path: 'string', id: 'string' },
         async handle({ sessionId, path, id }) {
           const isListed = (await pathsOf(ctx, sessionId)).includes(path)
-          const hook = isListed && parseHooks(path, readText(path).text).hooks.find(hook => hook.id === id)
+          const hook = isListed && (await hooksOf(command, path, readText(path).text)).hooks.find(hook => hook.id === id)
           if (!hook) throw new Refusal('gone', { name: id })
           return { text: textOf(hook).written }
         },
@@ -114,11 +117,11 @@ function mountsOf(ctx) {
  */
 async function pathsOf(ctx, sessionId) {
   const folders = sessionId ? projectFolders((await sessionOf(ctx, sessionId)).cwd, ['.git']) : []
+  const codexHomes = [process.env.CODEX_HOME || join(homedir(), '.codex'), ...folders.map(at => join(at, '.codex'))]
   const usual = [
     join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json'),
-    join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'hooks.json'),
-    ...folders.flatMap(folder =>
-      ['.claude/settings.json', '.claude/settings.local.json', '.codex/hooks.json'].map(name => join(folder, name))),
+    ...folders.flatMap(folder => ['settings.json', 'settings.local.json'].map(name => join(folder, '.claude', name))),
+    ...codexHomes.flatMap(folder => ['hooks.json', 'config.toml'].map(name => join(folder, name))),
   ]
   return [...new Set([...mountsOf(ctx).map(mount => mount.path), ...usual.map(identity)])]
 }
@@ -137,11 +140,27 @@ function identity(path) {
 }
 
 /**
+ * Harness has no TOML parser, so the binary reads Codex's `config.toml`.
+ * @param {Command} command
+ * @param {string} path
+ * @param {string} text
+ */
+async function hooksOf(command, path, text) {
+  if (!path.endsWith('.toml')) return parseHooks(path, text)
+  if (!text.includes('hooks')) return { hooks: [], plain: false }
+  const { table } = await command(['toml'], text).catch(error => {
+    throw error instanceof Refusal ? error : new Refusal('bad-toml', { path, cause: redact(causeOf(error)) })
+  })
+  return { hooks: hooksIn({ hooks: table.hooks ?? {} }), plain: false }
+}
+
+/**
+ * @param {Command} command
  * @param {string} path
  * @param {Mount[]} mounts
- * @returns {HookFile}
+ * @returns {Promise<HookFile>}
  */
-function describe(path, mounts) {
+async function describe(command, path, mounts) {
   const live = mounts.filter(({ entry }) => !entry.disabled)
   const running = live.some(({ entry }) => entry.fiber?.state === FIBER.active)
   const bridge = running ? 'active' : live.length > 0 ? 'stalled' : mounts.length > 0 ? 'off' : 'unmounted'
@@ -149,7 +168,7 @@ function describe(path, mounts) {
   try {
     const { text, version } = readText(path)
     if (version === MISSING && mounts.length > 0) throw new Refusal('no-file', { path })
-    const { hooks, plain } = parseHooks(path, text)
+    const { hooks, plain } = await hooksOf(command, path, text)
     const problem = plain || mounts.length === 0 ? undefined : { code: 'not-plain-json' }
     const isStale = running && live.some(({ entry }) => loaded.get(entry) !== version)
     const views = hooks.map(hook => view(hook, live))

@@ -32,7 +32,7 @@ export function serve(connection, tabs, routes, unloading) {
     path: `${PREFIX}changes`,
     methods: ['GET'],
     requestBody: 'buffered',
-    fetch: async request => streamChanges(tabs, lifetime(request)),
+    fetch: async request => streamChanges(tabs, new URL(request.url).searchParams.has('live'), lifetime(request)),
   })
 }
 
@@ -46,13 +46,18 @@ async function answer(route, request, signal) {
     const body = await readJson(request, route.maxBytes ?? MAX_BODY_BYTES)
     for (const [field, type] of Object.entries(route.fields)) {
       const absent = type.endsWith('?') && body[field] === undefined
-      if (!absent && typeof body[field] !== type.replace('?', '')) throw new Refusal('bad-request', { field })
+      if (!absent && typeOf(body[field]) !== type.replace('?', '')) throw new Refusal('bad-request', { field })
     }
     return Response.json(await route.handle(body, signal) ?? {})
   } catch (cause) {
     const error = problemOf(cause)
     return Response.json({ error }, { status: STATUS[error.code] ?? 409 })
   }
+}
+
+/** @param {unknown} value */
+function typeOf(value) {
+  return Array.isArray(value) && value.every(item => typeof item === 'string') ? 'strings' : typeof value
 }
 
 /**
@@ -79,16 +84,17 @@ async function readJson(request, limit) {
 
 /**
  * @param {Pick<Tab<string>, 'watch'>[]} tabs
+ * @param {boolean} live
  * @param {AbortSignal} signal
  */
-function streamChanges(tabs, signal) {
+function streamChanges(tabs, live, signal) {
   const events = new ReadableStream({
     start(stream) {
       if (signal.aborted) return stream.close()
       stream.enqueue(Buffer.from('retry: 1000\n\n'))
       /** @param {Change} change */
       const report = change => signal.aborted || stream.enqueue(Buffer.from(`data: ${JSON.stringify(change)}\n\n`))
-      const stops = tabs.map(tab => tab.watch?.(report))
+      const stops = tabs.map(tab => tab.watch?.(report, { live }))
       signal.addEventListener('abort', () => {
         for (const stop of stops) stop?.()
         stream.close()

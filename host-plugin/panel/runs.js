@@ -1,26 +1,101 @@
-/** The Runs tab: each record cut down to what the page shows. */
+/** The Runs view: every run, one run in full, and what a person can do about it. */
 
-/** @import { Request, RunRecord, Runs } from '../types.js' */
-/** @import { Run, Tab } from './types.js' */
+/** @import { Runs } from '../types.js' */
+/** @import { Command } from './binary.js' */
+/** @import { Context } from './harness.js' */
+/** @import { Deed, Result, Tab } from './types.js' */
+import { RUN_ID } from '../bridge/runs/store.js'
 import { clip } from '../bridge/text.js'
-import { redact } from './redact.js'
+import { messageOfRun } from './harness.js'
+import { diffOf, splitPatch, summaryOf } from './patch.js'
+import { Refusal } from './refusal.js'
+import { notesOf, viewOf } from './run-view.js'
+import { watchLive } from './runs-live.js'
 import { labelOf } from './user-files.js'
 
-const MAX_FILES = 50
-const MAX_TEXT = 2000
+const MAX_TEXT = 100_000
+const MAX_CONFLICTS = 20
+/** How long a patch is kept for the files that are yet to be opened. */
+const PATCH_MS = 10 * 60_000
+
+/** @type {Record<Deed, string[]>} */
+const COMMANDS = {
+  merge: ['merge'],
+  'force-merge': ['merge', '--force'],
+  resolve: ['merge', '--resolve', '--no-wait'],
+  discard: ['merge', '--discard'],
+  undo: ['undo'],
+  'force-undo': ['undo', '--force'],
+}
 
 /**
- * @param {Runs} runs
+ * @param {Context} ctx
+ * @param {{ home: string, runs: Runs, command: Command }} given
  * @returns {Tab<'runs'>}
  */
-export function runsTab(runs) {
+export function runsTab(ctx, { home, runs, command }) {
+  /** @type {{ id: string, files: Map<string, string>, timer: NodeJS.Timeout } | undefined} */
+  let kept
+  /** @param {string} id */
+  async function loadPatch(id) {
+    const files = splitPatch((await command(['diff', ...checked([id])])).patch)
+    clearTimeout(kept?.timer)
+    kept = { id, files, timer: setTimeout(() => kept = undefined, PATCH_MS).unref() }
+    return files
+  }
+
   return {
     routes: {
       'runs/list': {
         fields: { limit: 'number' },
         async handle({ limit }) {
           const records = await runs.list(limit + 1)
-          return { runs: records.slice(0, limit).map(view), more: records.length > limit }
+          return { runs: records.slice(0, limit).map(record => viewOf(home, record)), more: records.length > limit }
+        },
+      },
+      'runs/read': {
+        fields: { id: 'string' },
+        async handle({ id }) {
+          const record = await runs.read(id)
+          const { reply, check, commands = [], request, model, permission } = record
+          // A task of a batch has no session before its turn, and a person may have deleted one.
+          const message = await messageOfRun(ctx, record).catch(() => undefined)
+          const [shownMessage, shownReply] = [message, reply].map(text => text && clip(text, MAX_TEXT))
+          return { message: shownMessage, reply: shownReply, check, commands, request, model, permission }
+        },
+      },
+      'runs/files': {
+        fields: { id: 'string' },
+        handle: async ({ id }) => ({ files: [...await loadPatch(id)].map(([path, text]) => summaryOf(path, text)) }),
+      },
+      'runs/file': {
+        fields: { id: 'string', path: 'string' },
+        async handle({ id, path }) {
+          const text = (kept?.id === id ? kept.files : await loadPatch(id)).get(path)
+          if (text === undefined) throw new Refusal('gone', { name: path })
+          return diffOf(text)
+        },
+      },
+      'runs/act': {
+        fields: { ids: 'strings', deed: 'string' },
+        async handle({ ids, deed }) {
+          if (!Object.hasOwn(COMMANDS, deed)) throw new Refusal('bad-request', { field: 'deed' })
+          const answer = await command([...COMMANDS[deed], ...checked(ids)])
+          return { results: (answer.runs ?? [answer]).map(resultOf) }
+        },
+      },
+      'runs/send': {
+        fields: { id: 'string', message: 'string' },
+        maxBytes: 4 * 1024 * 1024,
+        async handle({ id, message }) {
+          const words = ['send', '--session', (await runs.read(id)).session_id, '--attended', '-']
+          return { run: viewOf(home, await runs.read((await command(words, message)).run_id)) }
+        },
+      },
+      'runs/answer': {
+        fields: { id: 'string', requestId: 'string', approve: 'boolean?', answers: 'strings?' },
+        async handle({ id, requestId, approve, answers }) {
+          await runs.answer({ run_id: id, request_id: requestId, approve, answers })
         },
       },
       'runs/cancel': {
@@ -30,41 +105,36 @@ export function runsTab(runs) {
         },
       },
     },
-    watch: report => runs.watch(record => report({ topic: 'runs', run: view(record) })),
+    watch(report, { live }) {
+      /** @type {Parameters<Runs['watch']>[0]} */
+      const listener = record => report({ topic: 'runs', run: viewOf(home, record) })
+      return live ? watchLive(home, runs, listener) : runs.watch(listener)
+    },
   }
 }
 
 /**
- * @param {RunRecord} record
- * @returns {Run}
+ * Ids that cannot be taken for options.
+ * @param {string[]} ids
  */
-function view(record) {
-  const { usage, changes, request, error } = record
-  return {
-    id: record.run_id,
-    sessionId: record.session_id,
-    state: record.state,
-    parked: record.parked ?? false,
-    backend: record.backend,
-    title: record.title,
-    sender: record.sender,
-    folder: labelOf(record.cwd),
-    sentAt: record.sent_at,
-    endedAt: record.ended_at,
-    tokens: usage && usage.input_tokens + usage.output_tokens,
-    changes: changes && { count: changes.files.length, files: changes.files.slice(0, MAX_FILES) },
-    request: request && { kind: request.kind, text: excerpt(requestText(request)) },
-    error: error && excerpt(error.message),
-  }
+function checked(ids) {
+  if (ids.length === 0 || !ids.every(id => RUN_ID.test(id))) throw new Refusal('bad-request', { field: 'id' })
+  return ids
 }
 
-/** @param {Request} request */
-function requestText(request) {
-  if (request.kind === 'question') return request.questions.map(({ question }) => question).join('\n')
-  return [request.command ?? request.tool, request.reason].filter(Boolean).join('\n')
-}
-
-/** @param {string} text */
-function excerpt(text) {
-  return clip(redact(text), MAX_TEXT)
+/**
+ * @param {Record<string, any>} answer What `merge` or `undo` says of one run.
+ * @returns {Result}
+ */
+function resultOf({ run_id, error, conflicts = [], merged, checked, files, unchecked_with, ...rest }) {
+  const notes = notesOf({
+    'deleted-untracked': rest.deleted_untracked,
+    'set-aside': rest.set_aside,
+    'not-restored': rest.not_restored,
+    'kept-in': rest.ignored_files_in && labelOf(rest.ignored_files_in),
+    'unchecked-with': unchecked_with,
+    unchecked: merged && !checked && !unchecked_with?.length && files?.length > 0,
+    remark: [rest.note ?? [], rest.warnings ?? []].flat(),
+  })
+  return { id: run_id, notes, error, conflicts: conflicts.slice(0, MAX_CONFLICTS) }
 }

@@ -1,6 +1,6 @@
 /** What the page's routes take and give. The browser half is checked against the same shapes. */
 
-/** @import { Request, State } from '../types.js' */
+/** @import { Request, RunRecord, State } from '../types.js' */
 
 /** @typedef {{ code: string, detail?: Record<string, string | number> }} Problem The browser words it, by `code`. */
 
@@ -78,25 +78,57 @@
  *   A budget that is `split` is half for the home files and half for the project's.
  */
 
+/** @typedef {'unmerged' | 'merged' | 'discarded' | 'undone'} Outcome */
+
 /**
  * @typedef {object} Run
  * @property {string} id
  * @property {string} sessionId
  * @property {State} state
  * @property {boolean} parked
- * @property {'host' | 'headless'} backend
- * @property {string} [title]
+ * @property {string} [phase]
+ * @property {RunRecord['backend']} backend
+ * @property {string} title
  * @property {string} sender
- * @property {string} folder
+ * @property {string} project Its folder, or the one that its worktree came from.
+ * @property {string} [batch]
  * @property {number} sentAt
  * @property {number} [endedAt]
  * @property {number} [tokens]
- * @property {{ count: number, files: { path: string, added: number, deleted: number }[] }} [changes]
- * @property {{ kind: Request['kind'], text: string }} [request]
+ * @property {string[]} recent What it has just done, or is waiting on.
+ * @property {{ passed?: boolean, attempts: number }} [check]
+ * @property {{ count: number, added: number, deleted: number }} [changes]
+ * @property {string} [worktree] Its worktree's id.
+ * @property {Outcome} [outcome]
+ * @property {{ id: string, kind: Request['kind'], text: string }} [request]
  * @property {string} [error]
+ * @property {Problem[]} warnings
  */
 
-/** @typedef {{ topic: 'mcp' | 'skills' | 'hooks' } | { topic: 'runs', run: Run }} Change */
+/**
+ * @typedef {Pick<RunRecord, 'reply' | 'check' | 'request' | 'model' | 'permission'> &
+ *   { message?: string, commands: NonNullable<RunRecord['commands']> }} RunDetail
+ *   Its request is whole and unmasked: what is approved must be what was shown.
+ */
+
+/** @typedef {{ path: string, added: number, deleted: number, binary?: boolean }} PatchedFile */
+/** @typedef {{ facts: string[], hunks: { line: number, oldText: string, newText: string }[], cut: boolean }} FileDiff */
+
+/** @typedef {'merge' | 'force-merge' | 'resolve' | 'discard' | 'undo' | 'force-undo'} Deed */
+
+/**
+ * @typedef {object} Result What came of a deed, for one run.
+ * @property {string} id
+ * @property {Problem[]} notes
+ * @property {{ code: string, message: string }} [error]
+ * @property {{ path: string, hunk: string }[]} conflicts
+ */
+
+/**
+ * @typedef {{ topic: 'mcp' | 'skills' | 'hooks' } | { topic: 'runs', run: Run } |
+ *   { topic: 'worktrees', id: string, outcome?: Outcome }} Change
+ *   An outcome's `id` is a worktree's, or that of a run which had none.
+ */
 
 /**
  * @typedef {{
@@ -114,14 +146,22 @@
  *   'instructions/read': (body: { sessionId: string, path: string }) => { text: string, version: string },
  *   'instructions/save': (body: { sessionId: string, path: string, version: string, text: string }) => {},
  *   'runs/list': (body: { limit: number }) => { runs: Run[], more: boolean },
+ *   'runs/read': (body: { id: string }) => RunDetail,
+ *   'runs/files': (body: { id: string }) => { files: PatchedFile[] },
+ *   'runs/file': (body: { id: string, path: string }) => FileDiff,
+ *   'runs/act': (body: { ids: string[], deed: Deed }) => { results: Result[] },
+ *   'runs/send': (body: { id: string, message: string }) => { run: Run },
+ *   'runs/answer': (body: { id: string, requestId: string, approve?: boolean, answers?: string[] }) => {},
  *   'runs/cancel': (body: { id: string }) => {},
+ *   'worktrees/at': (body: { cwd: string }) => { worktree?: { project: string, outcome?: Outcome } },
  * }} Api
  */
 
 /**
  * @template {keyof Api} Name
  * @typedef {object} Route
- * @property {Record<keyof Parameters<Api[Name]>[0], 'string' | 'string?' | 'boolean' | 'number'>} fields
+ * @property {Record<keyof Parameters<Api[Name]>[0], `${'string' | 'strings' | 'boolean' | 'number'}${'' | '?'}`>}
+ *   fields
  * @property {number} [maxBytes] The largest body, where a switch's limit is too small.
  * @property {(body: Parameters<Api[Name]>[0], signal: AbortSignal) => Promise<ReturnType<Api[Name]> | void>} handle
  */
@@ -130,7 +170,8 @@
  * @template {string} Name
  * @typedef {object} Tab The host half of one tab.
  * @property {{ [Key in keyof Api & `${Name}/${string}`]: Route<Key> }} routes
- * @property {(report: (change: Change) => void) => () => unknown} [watch] Reports changes until the result is called.
+ * @property {(report: (change: Change) => void, wanted: { live: boolean }) => () => unknown} [watch]
+ *   Reports changes until the result is called. `live` asks for each step of a run, besides its changes of state.
  */
 
 export {}

@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::{acp, clean, doctor, evidence, logs, merge, queue, runs, send, sessions, setup, wait, worktree};
+use super::{acp, clean, doctor, evidence, logs, merge, queue, runs, send, sessions, setup, toml, wait, worktree};
 use crate::error::Result;
 use crate::hosts::fallback;
 use crate::mcp;
@@ -293,6 +293,14 @@ pub const COMMANDS: &[Command] = &[
         flags: &[],
         examples: "% '{…}'",
         run: acp::host,
+    },
+    Command {
+        name: "toml",
+        usage: "",
+        about: "\nThe plugin runs this to read TOML from stdin. It is not a stable interface.",
+        flags: &[],
+        examples: "% < config.toml",
+        run: toml::toml,
     },
     Command {
         name: "evidence",

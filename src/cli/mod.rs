@@ -18,6 +18,7 @@ mod runs;
 mod send;
 mod sessions;
 mod setup;
+mod toml;
 mod wait;
 mod worktree;
 

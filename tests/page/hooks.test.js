@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { lstatSync, mkdirSync, statSync, symlinkSync } from 'node:fs'
+import { lstatSync, mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeEach, test } from 'node:test'
 import { bridgeRow } from './support/rows.js'
@@ -95,6 +95,21 @@ test('files that no bridge reads are marked, and read-only', async () => {
   const { path, version, hooks } = (await world.call('hooks/list')).files.find(file => file.bridge === 'unmounted')
   const answer = await world.call('hooks/switch', { path, version, id: hooks[0].id, enabled: false })
   assert.equal(answer.error.code, 'not-mounted')
+})
+
+test('the hooks in Codex’s config.toml are listed, however they are written', async () => {
+  const path = world.write(join(world.home, '.codex/config.toml'), [
+    '\uFEFFtoken = "env-hush" # hooks', 'hooks.Stop = [{ hooks = [{ type = "command", command = "inline" }] }]',
+    '[[hooks.PreToolUse]]', "matcher = '^Bash$'", '[[hooks.PreToolUse.hooks]]', "command = '''guard --pat flag-hush'''",
+    '[hooks.state."a:stop:0:0"]', 'trusted_hash = "sha256:1"',
+  ].join('\r\n'))
+  await browser.openTab('Hooks')
+  await shows(group('.codex/config.toml'), /Not mounted[^]*inline[^]*\^Bash\$\s+guard --pat •••/)
+  world.write(path, 'token = "env-hush\n[hooks]')
+  await browser.openTab('Hooks')
+  await shows(group('.codex/config.toml').getByRole('alert'), /not valid TOML .* on line 1/)
+  assert.doesNotMatch(JSON.stringify(await world.call('hooks/list')), /hush/)
+  rmSync(path)
 })
 
 test('a hook that is off can be restored in a file that no bridge reads', async () => {

@@ -10,7 +10,9 @@ import { shows, startSuite } from './support/suite.js'
 const ROUTES = [
   'mcp/list', 'mcp/switch', 'mcp/probe', 'mcp/reveal', 'skills/list', 'skills/switch',
   'hooks/list', 'hooks/switch', 'hooks/reveal', 'hooks/reload',
-  'instructions/list', 'instructions/read', 'instructions/save', 'runs/list', 'runs/cancel',
+  'instructions/list', 'instructions/read', 'instructions/save',
+  'runs/list', 'runs/read', 'runs/files', 'runs/file', 'runs/act', 'runs/send', 'runs/answer', 'runs/cancel',
+  'worktrees/at',
 ]
 
 const { world, browser, page } = await startSuite()
@@ -29,9 +31,9 @@ test('every route needs the cookie, Harness’s own origin, and JSON', async () 
   assert.equal(await changes({ cookie: world.cookie, origin: 'http://other.invalid' }), 403)
 })
 
-test('a body is limited to 16 KiB, or 4 MiB for a save', async () => {
+test('a body is limited to 16 KiB, or 4 MiB for a save or a follow-up', async () => {
   for (const route of ROUTES) {
-    const limit = route === 'instructions/save' ? 4 * 1024 * 1024 : 16 * 1024
+    const limit = ['instructions/save', 'runs/send'].includes(route) ? 4 * 1024 * 1024 : 16 * 1024
     assert.notEqual(await status(route, '{}'.padEnd(limit)), 413, route)
     assert.equal(await status(route, '{}'.padEnd(limit + 1)), 413, route)
   }
@@ -42,14 +44,17 @@ test('a field of the wrong type is named, and an unknown id is an error', async 
   assert.deepEqual(error, { code: 'bad-request', detail: { field: 'enabled' } })
   assert.equal((await world.call('mcp/probe', { id: 'x' })).error.code, 'gone')
   assert.match((await world.call('skills/list', { sessionId: 'session-x' })).error.detail.cause, /session-x/)
+  for (const body of [{ ids: ['--force'], deed: 'merge' }, { ids: ['hrun-x'], deed: 'stop' }]) {
+    assert.equal((await world.call('runs/act', body)).error.code, 'bad-request')
+  }
   assert.match((await world.call('runs/cancel', { id: 'hrun-x' })).error.detail.cause, /hrun-x/)
 })
 
 test('the keyboard reaches each tab, and each has an empty state', async () => {
   await browser.openTab('MCP')
   const steps = [
-    ['ArrowRight', /No skills for/], ['ArrowRight', /No hook bridge/], ['End', /Nothing has been delegated/],
-    ['ArrowRight', /No MCP servers/], ['ArrowLeft', /Nothing has been delegated/], ['ArrowLeft', /Nothing will be/],
+    ['ArrowRight', /No skills for/], ['ArrowRight', /No hook bridge/], ['End', /a view of their own/],
+    ['ArrowRight', /No MCP servers/], ['ArrowLeft', /a view of their own/], ['ArrowLeft', /Nothing will be/],
   ]
   for (const [key, text] of steps) {
     await page.keyboard.press(key)
@@ -122,6 +127,16 @@ test('a caption that throws costs no line of the transcript', async () => {
   await page.getByRole('treeitem', { name: 'Still here' }).click()
   await page.getByText('echo: hello').waitFor()
   assert.equal(await page.getByText('Sent by').count(), 0)
+})
+
+test('a label that throws costs neither the app nor Settings', async () => {
+  await page.route(/client\.(runs|page)\.js/, async route => {
+    const source = await (await route.fetch()).text()
+    await route.fulfill({ contentType: 'text/javascript', body: source.replace('guard(() => t(', 'guard(() => absent(') })
+  })
+  await page.reload()
+  await browser.openRuns()
+  await browser.openTab('MCP')
 })
 
 test('the page follows the language', async () => {

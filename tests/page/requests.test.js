@@ -4,6 +4,7 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { unconfined } from './support/rows.js'
 import { startSuite } from './support/suite.js'
 
 const { world, page } = await startSuite()
@@ -12,13 +13,7 @@ const allow = page.getByRole('button', { name: 'Allow once' })
 /** Sends a task that asks to write outside its sandbox, and opens its session at the card. */
 async function ask(title) {
   const file = join(world.root, title)
-  const call = {
-    command: `touch ${file}`,
-    description: 'test',
-    sandbox_permissions: 'danger-full-access',
-    justification: 'test',
-  }
-  const { run_id } = await world.baton('send', '--title', title, `@tool bash ${JSON.stringify(call)}`)
+  const { run_id } = await world.baton('send', '--title', title, unconfined(`touch ${file}`))
   await page.getByRole('treeitem', { name: title }).click()
   await allow.waitFor()
   assert.equal((await world.baton('status', run_id)).state, 'needs_input')

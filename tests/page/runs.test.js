@@ -1,49 +1,110 @@
+/** The Runs view and the banner in the chat. */
+
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
-import { readdirSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { bash, unconfined } from './support/rows.js'
 import { shows, startSuite } from './support/suite.js'
+import { eventually } from './support/world.js'
 
-const { world, browser, page } = await startSuite(world => void execFileSync('git', ['init', '-q', world.project]))
-const send = (title, script) => world.baton('send', '--title', title, script)
+const { world, browser, page } = await startSuite(world => {
+  world.write('list.txt', 'one\ntwo\nthree\n')
+  world.write('.gitignore', '.env\n')
+  world.commit()
+})
+const { view } = browser
+const send = (title, ...words) => world.baton('send', '--title', title, ...words)
+const run = (title, ...words) => world.baton('run', '--title', title, ...words)
 const gate = name => join(world.root, name)
+const press = (name, within = view) => within.getByRole('button', { name, exact: true }).click()
+const banner = page.getByRole('complementary', { name: 'Runs' })
+const badge = page.locator('.baton-badge')
+const header = view.locator('header')
 
-test('with no runs the tab says so', async () => {
+test('the Settings tab leads to the view, which says that there are no runs', async () => {
   await browser.openTab('Runs')
-  await shows(browser.panel, /Nothing has been delegated yet/)
+  await press('Open Runs', browser.panel)
+  await browser.settings.waitFor({ state: 'hidden' })
+  await shows(view, /Nothing has been delegated yet/)
 })
 
-test('a run appears and finishes live, with its facts, and nothing polls', async () => {
-  const asked = []
-  const note = request => request.url().includes('runs/list') && asked.push(request)
-  const write = `@tool write ${JSON.stringify({ file_path: 'notes.txt', content: 'a\nb\n' })}`
-  const { sender } = await send('Write <i>notes</i>', `${write}\n@until ${gate('notes')}\n@big 2000000`)
-  const row = browser.row('Write <i>notes</i>')
-  await shows(row, /Running/)
-  page.on('request', note)
-  world.write(gate('notes'), '')
-  await shows(row, new RegExp(`Completed[^]*${sender} · ~/project · .* · \\d+ s · 220 tokens[^]*1 file changed`))
-  await row.getByText('1 file changed').click()
-  await shows(row, /notes\.txt\s+\+2 −0/)
-  assert.deepEqual(asked, [])
-  assert.doesNotMatch(JSON.stringify(await world.call('runs/list', { limit: 50 })), /xxxx/)
+for (const backend of ['baton', 'headless']) {
+  test(`a run shows its title, activity and tokens as it works, and nothing polls: ${backend}`, async () => {
+    const asked = []
+    const note = request => request.url().includes('/dsh-baton/') && asked.push(request.url())
+    const write = `@tool write ${JSON.stringify({ file_path: `${backend}.txt`, content: 'a\nb\n' })}`
+    const script = [`@until ${gate(`${backend}-1`)}`, write, `@until ${gate(`${backend}-2`)}`, '@big 2000000']
+    const { sender } = await world[backend]('send', [`<i>${backend}</i>`, ...script].join('\n'))
+    const row = view.getByRole('listitem', { name: backend })
+    await shows(row, new RegExp(`^<i>${backend}</i>[^]*Running`))
+    page.on('request', note)
+    world.write(gate(`${backend}-1`), '')
+    await shows(view.getByRole('region', { name: 'In progress' }), /~\/project[^]*110 tokens\s+write: .*\.txt/)
+    world.write(gate(`${backend}-2`), '')
+    const finished = view.getByRole('region', { name: 'Finished' }).getByRole('listitem').first()
+    await view.getByRole('region', { name: 'In progress' }).waitFor({ state: 'detached' })
+    await shows(finished, new RegExp(`Completed[^]*${sender} · .* · \\d+ s · 220 tokens · 1 file changed \\+2 −0`))
+    page.off('request', note)
+    assert.deepEqual(asked, [])
+    assert.doesNotMatch(JSON.stringify(await world.call('runs/list', { limit: 50 })), /x{100}/)
+  })
+}
+
+test('a question counts in the badge, and is answered in the view', async () => {
+  const questions = [{ id: 'db', question: 'Which database?', options: [{ label: 'SQLite' }, { label: 'MySQL' }] }]
+  await send('Ask', `@tool ask_user_question ${JSON.stringify({ questions })}\n@result`)
+  await shows(view.getByRole('region', { name: 'Needs you' }), /Needs input[^]*Asks a question\s+Which database\?/)
+  await shows(badge, /^1$/)
+  await press('Review Ask')
+  await press('MySQL')
+  await press('Answer')
+  await shows(view.getByRole('region', { name: 'Reply' }), /MySQL/)
+  await badge.waitFor({ state: 'detached' })
 })
 
-test('an open request is shown, and Cancel ends its run', async () => {
-  const questions = [{ id: 'db', question: 'Which database?' }]
-  const { run_id } = await send('Ask', `@tool ask_user_question ${JSON.stringify({ questions })}`)
-  await shows(browser.row('Ask'), /Needs input[^]*Asks a question\s+Which database\?/)
-  await browser.row('Ask').getByRole('button', { name: 'Cancel' }).click()
-  await shows(browser.row('Ask'), /Cancelled/)
-  assert.equal((await world.baton('runs')).runs.find(run => run.run_id === run_id).state, 'cancelled')
+test('the chat of an engine’s run shows no crash, and leads to its approval', async () => {
+  const file = gate('approved')
+  const script = `keep going\n@until ${gate('busy')}\n${unconfined(`touch ${file} # \u202e`)}\n@big 2 ok`
+  const { run_id } = await world.headless('send', '--attended', '--title', 'Busy', script)
+  await browser.openRuns('Busy')
+  await shows(view, /Running[^]*keep going/)
+  assert.equal(await view.getByRole('button', { name: 'Open chat' }).count(), 0)
+  await page.getByRole('treeitem', { name: 'Busy' }).click()
+  await shows(banner, /at work outside this window/)
+  await page.getByText('keep going').waitFor()
+  assert.equal(await page.getByText('The DSH process exited').isVisible(), false)
+
+  world.write(gate('busy'), '')
+  await press('Review', banner)
+  const request = view.getByRole('region', { name: 'Asks for approval' })
+  await shows(request, new RegExp(`touch ${file} # .u\\{202e\\}\\s+In ${world.project}`))
+  await press('Allow once')
+  assert.equal((await world.baton('wait', run_id)).reply, 'okok')
+  assert(existsSync(file))
+  await press('Open chat')
+  await page.getByText('okok').waitFor()
+  assert.equal(await page.getByText('The DSH process exited').count(), 0)
 })
 
-test('an engine’s run is shown live, and can be cancelled', async () => {
-  await world.headless('send', '--title', 'Elsewhere', `@until ${gate('never')}`)
-  await shows(browser.row('Elsewhere'), /Running[^]*headless/)
-  await browser.row('Elsewhere').getByRole('button', { name: 'Cancel' }).click()
-  await shows(browser.row('Elsewhere'), /Cancelled/)
+test('a chat that is open while an engine finishes shows how it ended', async () => {
+  await world.headless('send', '--title', 'Watched', `carry on\n@until ${gate('watched')}\n@big 2 done`)
+  await page.getByRole('treeitem', { name: 'Watched' }).click()
+  await shows(banner, /at work outside this window/)
+  await page.getByText('carry on').waitFor()
+  world.write(gate('watched'), '')
+  await page.getByText('donedone').waitFor()
+  assert.equal(await page.getByText('The DSH process exited').count(), 0)
+})
+
+test('Cancel ends a run on either backend, and its sender learns why', async () => {
+  await browser.openRuns()
+  for (const backend of ['baton', 'headless']) {
+    const { run_id } = await world[backend]('send', '--title', `Stop ${backend}`, `@until ${gate('never')}`)
+    await press(`Cancel Stop ${backend}`)
+    await shows(browser.row(`Stop ${backend}`), /Cancelled/)
+    assert.equal((await world.baton('status', run_id)).error.code, 'cancelled_in_window')
+  }
 })
 
 test('the runs of a Harness that is killed turn to Interrupted live', async () => {
@@ -57,36 +118,84 @@ test('the runs of a Harness that is killed turn to Interrupted live', async () =
   await shows(browser.row('Doomed'), /Interrupted/)
 })
 
-test('Open closes Settings and shows the session, from either backend', async () => {
-  await world.baton('run', '--title', 'Here', 'in the window')
-  await world.headless('run', '--title', 'There', 'in the engine')
-  for (const [title, reply] of [
-    ['Here', 'echo: in the window'],
-    ['There', 'echo: in the engine'],
-  ]) {
-    await browser.openTab('Runs')
-    await browser.row(title).getByRole('button', { name: 'Open' }).click()
-    await browser.settings.waitFor({ state: 'hidden' })
-    await page.getByText(reply).waitFor()
-  }
+test('a row has the command line’s warnings, and an opened run its check’s output', async () => {
+  const script = `${bash('echo K=2 > .env; git checkout -qb worker; git checkout -q main')}\n${unconfined('true')}\n@say ok`
+  const options = ['--check', 'echo 2 tests fail; exit 3', '--check-attempts', '1', '--permission', 'workspace-write']
+  await assert.rejects(world.headless('run', '--title', 'Warned', ...options, script))
+  await shows(browser.row('Warned'), /Failed\s+Check failed[^]*nobody could be asked: true[^]*git ignores: \.env/)
+  await press('Warned')
+  await shows(view.getByRole('region', { name: 'Check' }), /exit 3\s+2 tests fail\s+1 attempt/)
 })
 
-test('opening a session that an engine is working in does not disturb the run', async () => {
-  const { run_id } = await world.headless('send', '--title', 'Busy', `keep going\n@until ${gate('busy')}\n@say ended`)
-  await browser.openTab('Runs')
-  await browser.row('Busy').getByRole('button', { name: 'Open' }).click()
-  await page.getByText('keep going').waitFor()
-  world.write(gate('busy'), '')
-  assert.match(JSON.stringify(await world.baton('wait', run_id)), /"reply":"ended"/)
+test('a worktree stays out of the sidebar, and its chat has a banner that follows the merge', async () => {
+  await run('Edit list', '--worktree', `${bash('sed -i s/two/2/ list.txt; printf "\\0" > a\\ b.bin')}\n@say edited`)
+  await browser.openRuns('Edit list')
+  await shows(view, /Not merged[^]*a b\.bin\s+binary/)
+  await shows(browser.row('list.txt').locator('[data-diff]'), /list\.txt:1\s+one\s+two\s+2\s+three/)
+  await press('Open chat')
+  await shows(banner, /works in a worktree of ~\/project/)
+  assert.deepEqual((await world.baton('workspaces')).workspaces.map(({ path }) => path), [world.project])
+
+  await press('Review', banner)
+  await press('Merge')
+  await shows(header, /Merged[^]*has not been checked/)
+  assert.equal(world.read('list.txt'), 'one\n2\nthree\n')
+  await press('Open chat')
+  await shows(banner, /was merged into ~\/project/)
+
+  await page.getByRole('button', { name: /^New session$/i }).last().click()
+  await banner.waitFor({ state: 'detached' })
+  await page.getByRole('textbox', { name: /\/ commands/ }).fill('my own chat')
+  await page.keyboard.press('Enter')
+  await page.getByText('echo: my own chat').waitFor()
+  assert.equal((await world.baton('sessions')).sessions[0].cwd, world.project)
+})
+
+test('a conflict changes nothing and shows its lines, and a discard can be undone', async () => {
+  const { cwd } = await run('Clash', '--worktree', `${bash('sed -i s/three/drei/ list.txt')}\n@say edited`)
+  world.write('list.txt', 'one\n2\ntrois\n')
+  await browser.openRuns('Clash')
+  await press('Merge')
+  await shows(header, /Nothing was changed[^]*trois[^]*drei[^]*Have the worker resolve it/)
+  await press('Discard')
+  await shows(header, /Discarded/)
+  await press('Undo')
+  await shows(header, /Not merged/)
+  assert.match(world.read(join(cwd, 'list.txt')), /drei/)
+})
+
+test('a follow-up becomes a run of the same session, and its edits can be undone', async () => {
+  const { session_id } = await run('Talk', 'hello')
+  await browser.openRuns('Talk')
+  await view.getByRole('textbox', { name: 'Follow-up' }).fill(`--later\n${bash('echo x > later.txt')}\n@say made`)
+  await press('Send')
+  await shows(view, /Message\s+--later[^]*Reply\s+made[^]*later\.txt/)
+  assert.equal((await world.baton('runs')).runs[0].session_id, session_id)
+  await press('Undo')
+  await shows(header, /Undone/)
+  assert(!existsSync(join(world.project, 'later.txt')))
+})
+
+test('the chat of an archived session is restored as it is opened', async () => {
+  await run('Shelved', 'put away')
+  const row = page.getByRole('treeitem', { name: 'Shelved' })
+  await row.hover()
+  await row.getByRole('button', { name: /^Archive/ }).click()
+  await browser.openRuns('Shelved')
+  await press('Restore and open chat')
+  await page.getByText('echo: put away').waitFor()
 })
 
 test('older runs are behind Show more, newest first', async () => {
-  world.writeRuns(60)
-  await browser.openTab('Runs')
-  await browser.row('There').waitFor()
-  const titles = () => browser.panel.locator('.baton-title').allTextContents()
-  assert.deepEqual([(await titles()).length, (await titles())[0]], [50, 'Busy'])
-  await browser.panel.getByRole('button', { name: 'Show more' }).click()
-  await browser.row('Old task 59').waitFor()
-  assert.equal((await titles()).at(-1), 'Old task 59')
+  world.writeRuns(400)
+  await page.reload()
+  await browser.openRuns()
+  const rows = view.getByRole('region', { name: 'Finished' }).getByRole('listitem')
+  for (const count of [50, 100, 200]) {
+    await eventually(async () => assert.equal(await rows.count(), count))
+    await press('Show more')
+  }
+  await eventually(async () => assert.equal(await rows.count(), 400))
+  await press('Show more')
+  await shows(rows.last(), /Old task 399/)
 })

@@ -55,10 +55,23 @@ test('an engine’s sessions show in the sidebar under their folder, titled', as
   }
 })
 
-test('the installed plugin has the Settings page, with both backends’ runs', async () => {
-  await browser.openTab('Runs')
+test('the installed plugin has the Runs view, with both backends’ runs', async () => {
+  await browser.openRuns()
   await browser.row('Before the window').waitFor()
   assert.equal(await browser.row('Captions').count(), SENT.length)
+})
+
+test('a queued message that a person rewrote says so', async () => {
+  const gate = join(world.root, 'edit')
+  const first = await world.baton('send', '--title', 'Rewritten', `@until ${gate}`)
+  const queued = await world.baton('send', '--session', first.session_id, 'as sent')
+  await sidebar('Rewritten').click()
+  await page.getByRole('button', { name: /^Edit queued/ }).click()
+  await page.getByRole('textbox', { name: /^Edit queued/ }).fill('as rewritten')
+  await page.keyboard.press('Enter')
+  await eventually(async () => assert((await world.baton('status', queued.run_id)).edited_message))
+  world.write(gate, '')
+  await captioned(`${ENGLISH}, then edited here`, ['as rewritten'])
 })
 
 test('the captions are still there after a restart, and follow the language', async () => {

@@ -1,7 +1,7 @@
 // Gives the pinned Harness the shapes of 0.2.2-rc.5, as its source has them, and one of 0.2.3. It is an imitation: only
 // dsh-baton's plugin is shown the new shapes, since the rest of this Harness still needs the old ones.
 
-import { rmSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { getCallSites } from 'node:util'
 
@@ -63,8 +63,26 @@ function imitateFramework(ctx) {
   const loader = ctx.get('loader')
   disguise(loader, 'import', real => async name => {
     if (name.startsWith('ajv')) throw new Error(`cannot find ${name}`)
-    return real.call(loader, name)
+    const loaded = await real.call(loader, name)
+    return name.endsWith('/dsh-agent-instructions') ? withTwoBudgets(loaded) : loaded
   })
+}
+
+/** The home files have a budget apart from the project's. Their two texts are only joined, not framed as one. */
+function withTwoBudgets(instructions) {
+  function renderAgentInstructions(files, options) {
+    const isInHome = ({ displayPath }) => /^[~$]/.test(displayPath)
+    const chains = [...Map.groupBy(files, isInHome).values()]
+      .map(chain => instructions.renderAgentInstructions(chain, options))
+    const all = field => chains.flatMap(chain => chain[field])
+    return { text: all('text').join(''), omitted: all('omitted'), truncated: all('truncated') }
+  }
+  async function loadBaselineInstructions(options) {
+    const files = await instructions.discoverBaselineInstructionFiles(options)
+    const read = file => ({ ...file, content: readFileSync(file.absolutePath, 'utf8') })
+    return renderAgentInstructions(files.map(read), options)
+  }
+  return { ...instructions, renderAgentInstructions, loadBaselineInstructions }
 }
 
 function imitateProfile(ctx) {

@@ -11,7 +11,7 @@ import { Refusal } from '../errors.js'
 import { queueOf } from '../harness/history.js'
 import { stopTree } from '../harness/stop.js'
 import { answerRequest } from '../runs/requests.js'
-import { isFinal } from '../runs/store.js'
+import { CANCELLED_IN_WINDOW, isFinal } from '../runs/store.js'
 import { forward, liveCard } from '../socket/cards.js'
 
 /** @type {Outcome} */
@@ -40,7 +40,10 @@ export class Control {
     if (!run_id === !session_id) throw new Refusal('usage', 'give either run_id or session_id')
     const record = run_id ? await active.view(run_id) : undefined
     const elsewhere = record && (await this.#otherHost(record))
-    if (elsewhere) return forward(home, elsewhere, 'cancel', { run_id, jobs_only })
+    if (elsewhere) {
+      const in_window = (outcome === CANCELLED_IN_WINDOW && elsewhere.methods?.cancel?.includes('in_window')) || undefined
+      return forward(home, elsewhere, 'cancel', { run_id, jobs_only, in_window })
+    }
 
     const sessionId = record?.session_id ?? String(session_id)
     return sessions.inTurn(sessionId, async () => {

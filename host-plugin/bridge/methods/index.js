@@ -12,6 +12,7 @@
 /** @import { Sender } from './send.js' */
 import { asOnDisk } from '../home.js'
 import { SEND_OPTIONS } from '../runs/options.js'
+import { CANCELLED_IN_WINDOW } from '../runs/store.js'
 import { ping } from './ping.js'
 import { status, wait, watch } from './wait.js'
 
@@ -67,10 +68,10 @@ export const methodTable = ({
   },
   watch: { params: { run_id: 'string!' }, always: true, call: (params, caller) => watch(active, params, caller) },
   cancel: {
-    params: { run_id: 'string', session_id: 'string', if_held: 'boolean', jobs_only: 'boolean' },
+    params: { run_id: 'string', session_id: 'string', if_held: 'boolean', jobs_only: 'boolean', in_window: 'boolean' },
     ticket: true,
     always: true,
-    call: params => control.cancel(params),
+    call: params => control.cancel(params, params.in_window ? CANCELLED_IN_WINDOW : undefined),
   },
   answer: {
     params: { run_id: 'string!', request_id: 'string', approve: 'boolean', answers: 'array' },

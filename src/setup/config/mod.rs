@@ -2,7 +2,7 @@
 
 mod json;
 mod lock;
-mod toml;
+pub mod toml;
 
 use std::fs;
 use std::io::Write;

@@ -34,9 +34,24 @@ export class Browser {
     return this.page.locator('#baton-panel')
   }
 
-  /** A row of the open tab, by its exact name. */
+  /** The Runs view. */
+  get view() {
+    return this.page.locator('.baton-view')
+  }
+
+  /** Shows the list of runs, or the newest run that has this title. */
+  async openRuns(title) {
+    await this.closeSettings()
+    await this.page.getByRole('button', { name: /^(Runs|任务)$/ }).click()
+    await this.view.waitFor()
+    const back = this.view.getByRole('button', { name: /All runs|全部任务/ })
+    if (await back.isVisible()) await back.click()
+    if (title) await this.view.getByRole('button', { name: title, exact: true }).first().click()
+  }
+
+  /** A row of the open tab or of the Runs view, by its exact name. */
   row(name) {
-    return this.panel.getByRole('listitem', { name, exact: true })
+    return this.panel.or(this.view).getByRole('listitem', { name, exact: true })
   }
 
   async openSettings(section) {

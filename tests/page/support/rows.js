@@ -44,3 +44,13 @@ function install(world, name, source) {
 export function skill(name, description, more = '') {
   return `---\nname: ${name}\ndescription: ${description}\n${more}---\n\nFollow these steps.\n`
 }
+
+/** A directive of the scripted model that runs a command in the task's shell. */
+export function bash(command, more) {
+  return `@tool bash ${JSON.stringify({ command, description: 'test', ...more })}`
+}
+
+/** The same, for a command that has to be approved. */
+export function unconfined(command, justification = 'test') {
+  return bash(command, { sandbox_permissions: 'danger-full-access', justification })
+}

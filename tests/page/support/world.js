@@ -1,11 +1,11 @@
 /** One test file's own machine: a home folder, a project, the scripted model and the real `dsh web`. */
 
-import { execFile, spawn } from 'node:child_process'
+import { execFile, execFileSync, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { delimiter, dirname, join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
@@ -39,7 +39,7 @@ export class World {
   /** All that Harness has printed. */
   output = ''
   env = {
-    PATH: process.env.PATH,
+    PATH: dirname(binary) + delimiter + process.env.PATH,
     HOME: this.home,
     DSH_BIN: join(harness, 'bin/dsh'),
     DSH_HOME: join(this.home, '.dsh'),
@@ -73,13 +73,21 @@ export class World {
     return readFileSync(resolve(this.project, path), 'utf8')
   }
 
+  /** Makes the project a repository, with all its files committed. */
+  commit() {
+    const git = (...words) => execFileSync('git', words, { cwd: this.project, env: this.env })
+    git('init', '-q', '-b', 'main')
+    git('add', '-A')
+    git('-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', 'commit', '-q', '--allow-empty', '-m', 'Start')
+  }
+
   async setup() {
     await this.baton('setup')
     this.#plugin = []
   }
 
   /** Starts `dsh web` with the plugin. `profile` is the user's own patch, and `overlay` is passed with `--patch`. */
-  async openWindow({ profile, overlay = [] } = {}) {
+  async openWindow({ profile, overlay = [], imitatesNewer } = {}) {
     const profiles = join(this.env.DSH_HOME, 'profiles')
     if (profile) this.write(join(profiles, 'web/cordis.patch.yml'), JSON.stringify(profile))
     // Harness's own packages resolve only from inside its profiles folder.
@@ -90,7 +98,9 @@ export class World {
       ...overlay,
     ]))
     const options = { cwd: this.project, env: this.env, stdio: ['ignore', 'pipe', 'pipe'] }
-    const child = spawn(this.env.DSH_BIN, ['web', '--patch', patch, '--no-open', '--port', '0'], options)
+    const patches = imitatesNewer ? [join(repository, 'tests/support/newer-harness.yml'), patch] : [patch]
+    const words = ['web', ...patches.flatMap(path => ['--patch', path]), '--no-open', '--port', '0']
+    const child = spawn(this.env.DSH_BIN, words, options)
     this.#window = { child, closed: once(child, 'exit') }
     this.output = ''
     this.url = await new Promise((found, reject) => {
