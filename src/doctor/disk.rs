@@ -14,7 +14,7 @@ const MANY_BYTES: u64 = 10_000_000_000;
 pub fn check(settings: &Settings) -> Check {
     let count = match Worktree::all(settings) {
         Ok(worktrees) => worktrees.len(),
-        Err(error) => return Status::Warning.of("disk", error.message),
+        Err(error) => return Status::Warning.of("Disk", error.message),
     };
     let (bytes, is_all) = disk::usage_until(&settings.home, Some(Instant::now() + COUNTING_TIME));
     let (more, size, home) = (if is_all { "" } else { "over " }, disk::in_words(bytes), settings.home.display());
@@ -22,5 +22,5 @@ pub fn check(settings: &Settings) -> Check {
     if count > 0 || bytes > MANY_BYTES {
         detail += "; `dsh-baton clean` frees what nothing needs, and lists the unmerged ones";
     }
-    if bytes > MANY_BYTES { Status::Warning } else { Status::Ok }.of("disk", detail)
+    if bytes > MANY_BYTES { Status::Warning } else { Status::Ok }.of("Disk", detail)
 }
