@@ -8,10 +8,11 @@ from own import binary, latency, operations, page
 from peers import parallel, server, tasks
 from rig import Rig
 from scale import records, sessions, sizes
+from senders import senders
 
 PARTS = {
     part.__name__: part
-    for part in (server, tasks, parallel, latency, records, sessions, sizes, operations, queue, binary, page)
+    for part in (server, tasks, parallel, latency, senders, records, sessions, sizes, operations, queue, binary, page)
 }
 
 names = sys.argv[1:] or list(PARTS)

@@ -200,7 +200,7 @@ impl Recipe {
         let mut for_boot = engine_variables::for_boot(settings);
         for_boot.retain(|name, _| !self.variables.contains_key(name));
         command.env_clear().envs(&self.variables).envs(&for_boot);
-        command.env("PATH", engine_variables::search_path(settings, &folder.join("bin"))?);
+        command.env("PATH", engine_variables::search_path(settings, &self.dsh, &folder.join("bin"))?);
         sys::set_umask(&mut command, UMASK);
         // Python's launcher sets `LC_CTYPE` where there is no locale, and that would overrule each sender's.
         let private_variables: Vec<_> = for_boot.keys().filter_map(|name| name.to_str()).chain(["LC_CTYPE"]).collect();

@@ -3,12 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::dsh;
 use super::environment::{is_listed, whole};
 use crate::error::{Context, Result};
 use crate::settings::Settings;
+use crate::sys::install;
 use crate::{files, sys};
 
 /// What Harness reads, or Node, git, systemd or a version manager's shim on its behalf. Names are compared in capitals.
@@ -78,8 +81,13 @@ pub fn for_boot(settings: &Settings) -> BTreeMap<OsString, OsString> {
 
 /// The engine's own `PATH`, on which it finds Node, git and the user's MCP servers. It begins with a new folder of links
 /// to the system's launchers, since any other folder may be some later task's to write in.
-pub fn search_path(settings: &Settings, links: &Path) -> Result<OsString> {
-    after_launchers(links, trusted_folders(settings, "PATH"))
+pub fn search_path(settings: &Settings, dsh: &Path, links: &Path) -> Result<OsString> {
+    let mut folders = trusted_folders(settings, "PATH");
+    // npm's `dsh` cannot start without Node, wherever the user keeps that.
+    if mentions_node(dsh) && !folders.iter().any(|folder| install::program_at(&folder.join("node")).is_some()) {
+        folders.extend(dsh::on_path(settings, "node".as_ref()).as_deref().and_then(Path::parent).map(Into::into));
+    }
+    after_launchers(links, folders)
 }
 
 /// The `PATH` of a Harness whose tasks get that same one: the sender's, after the links.
@@ -100,15 +108,22 @@ fn after_launchers(links: &Path, folders: Vec<PathBuf>) -> Result<OsString> {
     Ok(env::join_paths(usable).unwrap_or_default())
 }
 
+/// Whether a program is a script that opens by calling for Node.
+fn mentions_node(program: &Path) -> bool {
+    let mut opening = Vec::new();
+    let read = fs::File::open(program).and_then(|file| file.take(1024).read_to_end(&mut opening));
+    read.is_ok() && String::from_utf8_lossy(&opening).contains("node")
+}
+
 /// The folders that a variable lists, less those that belong to a project.
 fn trusted_folders(settings: &Settings, name: &str) -> Vec<PathBuf> {
     let here = env::current_dir().unwrap_or_default();
     let project = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
     let mut writable = vec![settings.home.join("worktrees"), settings.home.join("scratch"), env::temp_dir()];
-    writable
-        .extend([project, &here].into_iter().filter(|folder| !settings.user_home.starts_with(folder)).map(Into::into));
-    // A home in the temp folder, as in some containers, is where all of the user's tools are.
-    writable.retain(|folder| folder.is_absolute() && !settings.user_home.starts_with(folder));
+    writable.extend([project.into(), here.clone()]);
+    // A folder that holds the home or the system's programs is no project, and without it nothing would run.
+    let is_wide = |folder: &PathBuf| settings.is_too_wide(folder) || Path::new(SYSTEM_FOLDERS[0]).starts_with(folder);
+    writable.retain(|folder| folder.is_absolute() && !is_wide(folder));
 
     let is_trusted = |folder: &PathBuf| {
         let real = sys::real_path(folder).unwrap_or_else(|_| folder.clone());

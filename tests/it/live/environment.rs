@@ -163,3 +163,19 @@ fn what_harness_reads_tells_engines_apart_and_at_most_three_stay_idle() {
     assert!(stage.cards().iter().all(|card| card["id"] != engines[1]), "the one that was idle longest");
     assert_eq!(stage.status(&busy)["state"], "running");
 }
+
+#[test]
+fn an_engine_starts_with_a_node_that_only_the_project_has() {
+    let mut stage = Stage::with_engine();
+    // These stand in for npm's `dsh` and for the Node that runs it.
+    let node = format!("#!/bin/sh\nshift\nexec '{}' \"$@\"\n", stage.env["DSH_BIN"].display());
+    let [node, dsh] = [("tools/node", node.as_str()), ("../dsh", "#!/usr/bin/env node\n")].map(|(path, script)| {
+        let program = stage.write(path, script);
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        program
+    });
+    let system = stage.root.join("system");
+    stage.sh(&format!("mkdir '{0}' && ln -s $(command -v git) $(command -v bash) '{0}'", system.display()));
+    stage.set("DSH_BIN", dsh).set("PATH", format!("{}:{}", node.parent().unwrap().display(), system.display()));
+    assert_eq!(stage.run(&[], "hi")["reply"], "echo: hi");
+}
