@@ -68,7 +68,13 @@ pub struct Variables(pub BTreeMap<OsString, OsString>);
 impl Settings {
     pub fn from_env() -> Result<Self> {
         let user_home = env::home_dir().ok_or_else(|| Error::usage("cannot find your home folder; set HOME"))?;
-        Self::new(user_home, Variables(env::vars_os().collect()))
+        let variables = Variables(env::vars_os().collect());
+        // The plugin sets it when it has this program write files for a sender.
+        let octal = |text: &str| u32::from_str_radix(text, 8).ok();
+        if let Some(mask) = variables.parse("DSH_BATON_UMASK", "an octal number", octal)? {
+            sys::adopt_umask(mask);
+        }
+        Self::new(user_home, variables)
     }
 
     pub fn new(user_home: PathBuf, variables: Variables) -> Result<Self> {

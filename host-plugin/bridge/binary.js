@@ -2,11 +2,28 @@
 
 import { execFile, execFileSync } from 'node:child_process'
 
+/** Where a sender keeps its toolchains. The binary only looks there, so these are safe outside the sandbox. */
+const TOOL_PLACES = ['CARGO_HOME', 'CARGO_TARGET_DIR', 'CARGO_BUILD_TARGET_DIR', 'VIRTUAL_ENV']
+
+/** @typedef {Record<string, string>} OnBehalf The variables with which the binary acts for a sender. */
+
+/**
+ * What the binary needs to copy the right dependencies, and to give new files the right permissions.
+ * @param {{ variables: Record<string, string>, umask?: number } | undefined} environment A sender's.
+ * @returns {OnBehalf}
+ */
+export function onBehalfOf(environment) {
+  const { variables = {}, umask } = environment ?? {}
+  const places = TOOL_PLACES.filter(name => variables[name]).map(name => [name, variables[name]])
+  return { ...Object.fromEntries(places), ...(umask !== undefined && { DSH_BATON_UMASK: umask.toString(8) }) }
+}
+
 /**
  * @typedef {object} Call
  * @property {string} binary
  * @property {string} home
  * @property {string[]} args
+ * @property {OnBehalf} [sender]
  * @property {string} [input]
  * @property {number} [timeout]
  * @property {AbortSignal} [signal]
@@ -35,8 +52,8 @@ export function callBinary(call) {
 export const callBinaryNow = call =>
   execFileSync(call.binary, call.args, { ...optionsOf(call), input: call.input, stdio: 'pipe' }).toString()
 
-/** @param {Pick<Call, 'home' | 'timeout' | 'signal'>} call */
-export function optionsOf({ home, timeout, signal }) {
-  const env = { ...process.env, DSH_BATON_HOME: home }
+/** @param {Pick<Call, 'home' | 'sender' | 'timeout' | 'signal'>} call */
+export function optionsOf({ home, sender, timeout, signal }) {
+  const env = { ...process.env, ...sender, DSH_BATON_HOME: home }
   return { env, cwd: home, maxBuffer: Infinity, timeout, signal, windowsHide: true }
 }

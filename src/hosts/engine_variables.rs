@@ -79,8 +79,8 @@ pub fn for_boot(settings: &Settings) -> BTreeMap<OsString, OsString> {
     variables
 }
 
-/// The engine's own `PATH`, on which it finds Node, git and the user's MCP servers. It begins with a new folder of links
-/// to the system's launchers, since any other folder may be some later task's to write in.
+/// The engine's own `PATH`, on which it finds Node, git and the user's MCP servers. It begins with a new folder of
+/// links to the system's launchers, since any other folder may be some later task's to write in.
 pub fn search_path(settings: &Settings, dsh: &Path, links: &Path) -> Result<OsString> {
     let mut folders = trusted_folders(settings, "PATH");
     // npm's `dsh` cannot start without Node, wherever the user keeps that.

@@ -8,7 +8,7 @@ import { surround } from '../../host-plugin/bridge/harness/shim.js'
 const PRINT = [process.execPath, '-p', 'JSON.stringify(process.env)']
 
 test('every name and value arrives as it is, and none is in an argument', () => {
-  const values = ['', ' ', '*', '-x', 'a=b', '"\'', '$(id) `id` ${HOME}', '\\n\\', 'line\nline\n', '#é漢', 'x'.repeat(1e5)]
+  const values = ['', ' ', '*', '-x', 'a=b', '"\'', '$(id) `id` ${HOME}', '\\n\\', 'a\nb\n', '#é漢', 'x'.repeat(1e5)]
   const names = ['PLAIN', 'UID', 'IFS', 'with-dash', 'a b', '-u', "it's", '$(id)', 'npm_config_@a:registry']
   for (const value of values) {
     const variables = Object.fromEntries(names.map(name => [name, value]))

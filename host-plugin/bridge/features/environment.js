@@ -4,15 +4,17 @@
 /** @import { Feature } from './types.js' */
 import { homedir } from 'node:os'
 import { delimiter } from 'node:path'
+import { onBehalfOf } from '../binary.js'
 import { Refusal } from '../errors.js'
 import { keepEnvironment, useEnvironment } from '../harness/environments.js'
 import { asOnDisk, contains } from '../home.js'
 
 /** @type {Feature} */
-export function environment({ options, isEngine, warn }) {
+export function environment({ options, cwd, worktrees, isEngine, warn }) {
   const given = options.environment
   if (given) check(given)
   const wanted = given?.engine_only && !isEngine ? undefined : given
+  worktrees.useSender(cwd, onBehalfOf(given))
   return (run, agent) => {
     let inUse = Promise.resolve()
     const forget = keepEnvironment(run.id, wanted)

@@ -1,4 +1,4 @@
-/** Write access to a folder that holds our home counts as full access, since a task there could write its own tickets. */
+/** Write access to a folder that holds our home counts as full access, since a task there could write tickets. */
 
 /** @import { Feature } from './types.js' */
 import { Refusal } from '../errors.js'

@@ -3,11 +3,13 @@
  * to act, and takes a new one afterwards. With `resolve`, it has no work of its own and starts at the queue.
  */
 
+/** @import { Call } from '../binary.js' */
 /** @import { Verdict } from '../runs/hooks.js' */
 /** @import { CaughtUp, Step } from '../runs/queue.js' */
 /** @import { Run } from '../runs/run.js' */
 /** @import { SessionRuns } from '../runs/session.js' */
 /** @import { Feature } from './types.js' */
+import { onBehalfOf } from '../binary.js'
 import { Refusal } from '../errors.js'
 import { describeConflicts, describeIncoming } from '../runs/catching-up.js'
 import { QueueTurn } from '../runs/queue.js'
@@ -34,7 +36,8 @@ export function merge({ options, agent, cwd, home, active }) {
   if (!binary) throw new Refusal('usage', 'merge needs the dsh-baton binary; name it as binary')
   return run => {
     const session = () => active.session(run.record.session_id)
-    const landing = new Landing({ run, session, place: { binary, home }, any_branch })
+    const place = { binary, home, sender: onBehalfOf(options.environment) }
+    const landing = new Landing({ run, session, place, any_branch })
     return {
       stage: ({ state }) => (state === 'completed' ? landing.takeTurn(true) : undefined),
       instead: resolve ? () => landing.takeTurn(false) : undefined,
@@ -54,7 +57,8 @@ class Landing {
 
   /**
    * @param {{
-   *   run: Run, session: () => SessionRuns | undefined, place: { binary: string, home: string }, any_branch: boolean,
+   *   run: Run, session: () => SessionRuns | undefined, any_branch: boolean,
+   *   place: Pick<Call, 'binary' | 'home' | 'sender'>,
    * }} given
    */
   constructor(given) {

@@ -1,8 +1,8 @@
 /**
  * Keeps a task from leaving the sandbox through git. Around each turn, a window's change tracker runs git outside the
- * sandbox, and git runs the monitor, filters and hooks of a `.git` that the task can write. No option turns all of those
- * off, and a look at the configuration first would race with the task. So for a delegated session that git is shown no
- * repository, and the tracker falls back on listing the edits of the file tools.
+ * sandbox, and git runs the monitor, filters and hooks of a `.git` that the task can write. No option turns all of
+ * those off, and a look at the configuration first would race with the task. So for a delegated session that git is
+ * shown no repository, and the tracker falls back on listing the edits of the file tools.
  */
 
 /** @import { Spawn } from './subprocess.js' */

@@ -3,6 +3,7 @@
  */
 
 /** @import { Conflict, Landed } from '../../types.js' */
+/** @import { Call } from '../binary.js' */
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
@@ -30,13 +31,13 @@ export class QueueTurn {
   #complaint
 
   /**
-   * @param {{ binary: string, home: string }} place
+   * @param {Pick<Call, 'binary' | 'home' | 'sender'>} place
    * @param {object} entry
    */
-  constructor({ binary, home }, entry) {
+  constructor(place, entry) {
     // In a group of its own, so that Ctrl-C in a window's terminal does not stop it halfway through the files.
     const detached = process.platform !== 'win32'
-    this.#child = spawn(binary, ['queue', 'turn', JSON.stringify(entry)], { ...optionsOf({ home }), detached })
+    this.#child = spawn(place.binary, ['queue', 'turn', JSON.stringify(entry)], { ...optionsOf(place), detached })
     // Writing to a process that has ended fails, and `next` reports why it did.
     this.#child.stdin.on('error', () => {})
     this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]()

@@ -4,6 +4,7 @@
  */
 
 /** @import { Variables } from '../harness/environments.js' */
+/** @import { OnBehalf } from '../binary.js' */
 import { existsSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { callBinary, callBinaryNow } from '../binary.js'
@@ -77,6 +78,8 @@ export class Worktrees {
   #variables = new WeakMap()
   /** The last sender's binary, which also serves for what a person types. @type {string | undefined} */
   #binary
+  /** The last sender to the worktrees of each name. @type {Map<string | undefined, OnBehalf>} */
+  #senders = new Map()
 
   /** @param {string} home */
   constructor(home) {
@@ -94,13 +97,26 @@ export class Worktrees {
   }
 
   /**
+   * From now on the worktrees around `folder`, if there are any, are filled for this sender.
+   * @param {string} folder
+   * @param {OnBehalf} sender
+   */
+  useSender(folder, sender) {
+    const name = nameOf(this.home, folder)
+    if (name) this.#senders.set(name, sender)
+  }
+
+  /**
    * Makes a worktree in which a session can start.
    * @param {{ folder: string } | { source: object }} from A checkout as it is now, or as the binary once found it.
+   * @param {OnBehalf} [sender]
    * @returns {Promise<Worktree & { cwd: string }>}
    */
-  create(from) {
+  async create(from, sender = {}) {
     const [operand, input] = 'source' in from ? ['-', JSON.stringify(from.source)] : [from.folder]
-    return this.#run(['create', operand], input)
+    const worktree = await this.#run(['create', operand], sender, input)
+    this.useSender(worktree.cwd, sender)
+    return worktree
   }
 
   /**
@@ -151,17 +167,19 @@ export class Worktrees {
    */
   #share(verb, folder) {
     const key = `${verb} ${folder}`
-    const call = this.#calls.get(key) ?? this.#run([verb, folder]).finally(() => this.#calls.delete(key))
+    const sender = this.#senders.get(nameOf(this.home, folder))
+    const call = this.#calls.get(key) ?? this.#run([verb, folder], sender).finally(() => this.#calls.delete(key))
     this.#calls.set(key, call)
     return call
   }
 
   /**
    * @param {string[]} args
+   * @param {OnBehalf} [sender]
    * @param {string} [input]
    */
-  async #run(args, input) {
+  async #run(args, sender, input) {
     const { binary, home } = this
-    return JSON.parse(await callBinary({ binary, home, args: ['worktree', ...args], input }))
+    return JSON.parse(await callBinary({ binary, home, sender, args: ['worktree', ...args], input }))
   }
 }

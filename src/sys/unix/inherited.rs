@@ -18,6 +18,11 @@ pub fn umask() -> Option<u32> {
     Some(*UMASK.get_or_init(read) as _)
 }
 
+pub fn adopt_umask(mask: u32) {
+    // SAFETY: the call touches no memory.
+    unsafe { libc::umask(mask as _) };
+}
+
 /// This process's nice level, from -20 to 19.
 pub fn nice() -> Option<i32> {
     // SAFETY: the call touches no memory, and cannot fail for the process itself.

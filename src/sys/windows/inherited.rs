@@ -8,6 +8,8 @@ pub fn umask() -> Option<u32> {
     None
 }
 
+pub fn adopt_umask(_mask: u32) {}
+
 pub fn nice() -> Option<i32> {
     None
 }

@@ -34,8 +34,9 @@ on_both_backends! {
         let path = format!("{}:{}:{}", tools[0].display(), tools[1].display(), stage.env["PATH"].display());
         let awkward = "it's \"$(id)\" `id` \\ é\nsecond line";
         let variables = [
-            ("PATH", path.as_str()), ("FLAVOUR", "mint-7f3a"), ("AWKWARD", awkward), ("npm_config_@own:registry", "r 1"),
-            ("UID", "4242"), ("MY_TOKEN", "hidden"), ("TMUX_PANE", "%1"), ("ELECTRON_RUN_AS_NODE", "1"), ("TERM", "xterm"),
+            ("PATH", path.as_str()), ("FLAVOUR", "mint-7f3a"), ("AWKWARD", awkward), ("TERM", "xterm"),
+            ("npm_config_@own:registry", "r 1"), ("UID", "4242"), ("MY_TOKEN", "hidden"), ("TMUX_PANE", "%1"),
+            ("ELECTRON_RUN_AS_NODE", "1"),
         ];
         let script = "own-tool 2>/dev/null; printenv FLAVOUR AWKWARD npm_config_@own:registry UID TERM; umask; nice; \
                       env | grep -E '^(MY_TOKEN|TMUX_PANE|ELECTRON|DSH_BATON|DEEPSEEK_API)'; touch made";
@@ -81,7 +82,8 @@ on_both_backends! {
                 variables.unwrap_or_default().split(|byte| *byte == 0).any(|entry| entry.starts_with(b"LD_PRELOAD="))
             };
             let (launchers, shells): (Vec<&str>, Vec<_>) = ours.iter().partition(|line| line.contains(" bwrap "));
-            assert!(!launchers.is_empty() && !launchers.iter().any(preloads) && shells.iter().any(preloads), "{ours:?}");
+            assert!(!launchers.is_empty() && !launchers.iter().any(preloads), "{ours:?}");
+            assert!(shells.iter().any(preloads), "{ours:?}");
         }
         for secret in ["kiwi-91c2", "sk-very-secret"] {
             stage.command("grep").args(["-rlF", secret]).arg(&stage.root).finish().exits(1);
@@ -178,4 +180,18 @@ fn an_engine_starts_with_a_node_that_only_the_project_has() {
     stage.sh(&format!("mkdir '{0}' && ln -s $(command -v git) $(command -v bash) '{0}'", system.display()));
     stage.set("DSH_BIN", dsh).set("PATH", format!("{}:{}", node.parent().unwrap().display(), system.display()));
     assert_eq!(stage.run(&[], "hi")["reply"], "echo: hi");
+}
+
+#[test]
+fn what_the_plugin_writes_for_a_sender_has_its_umask_and_its_cargo_settings() {
+    let mut stage = Stage::with_engine();
+    stage.write("Cargo.toml", "[package]\nname = \"own\"\n");
+    stage.sh("git init -q . && git add . && git commit -qm first");
+    let settings = stage.write("../cargo/config.toml", "# the sender's registry\n");
+    stage.set("CARGO_HOME", settings.parent().unwrap());
+    let first = result_of(&mut after(&stage, "umask 027;", &["run", "--merge", &(bash("touch new") + "@say done")]));
+    assert_eq!(stage.project.join("new").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    // The sender made the first worktree itself, and the plugin makes the next.
+    let find = bash("grep -rh --include=config.toml registry .git") + "@result";
+    assert_eq!(stage.run(&["--session", &Sent::from(&first).session], &find)["reply"], "# the sender's registry\n");
 }
