@@ -37,7 +37,8 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.caption.js',
     /** @param {SessionEvent} event */
     const match = event => senderOf(event) ? { id: event.data.id, role: 'start' } : null
     /** @type {(context: unknown, match: { event: SessionEvent }) => Partial<Caption>} */
-    const start = (_, { event }) => ({ seq: event.seq, sender: senderOf(event), edited: event.data.source?.baton?.edited })
+    const start = (_, { event }) =>
+      ({ seq: event.seq, sender: senderOf(event), edited: event.data.source?.baton?.edited })
     /** @type {(match: Match) => Partial<Caption> | undefined} */
     const update = match => match.state
     /** @param {Match} match */

@@ -5,8 +5,8 @@
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.js', factory: () => ({
   create(kit, { Changes, Request }) {
-    const { React, h, t, call, count, isFinal, loaded, note, open, openChat, put, useAction, useQuery } = kit
-    const { Alert, Button, DeedButton, Facts, Refused, Warnings } = kit
+    const { React, h, t, call, count, isFinal, latestOf, loaded, note, open, openChat, put } = kit
+    const { useAction, useQuery, useRuns, Alert, Button, DeedButton, Facts, Refused, Warnings } = kit
     /** @type {Map<string, string>} Follow-ups that are being typed, by run. Leaving the view does not lose them. */
     const drafts = new Map()
 
@@ -73,6 +73,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.
       const isArchived = useWorkspaces(({ archivedSessionIds }) => archivedSessionIds.includes(sessionId))
       // The chat would show a turn that is going on elsewhere as one that has crashed.
       const hasChat = useSessions(({ byId }) => sessionId in byId) && (run.backend === 'host' || isFinal(run))
+      // A later run in the same worktree changes what a merge would bring.
+      const latest = useRuns(() => latestOf(sessionId))
+      const patchKey = [outcome, latest?.id, latest?.endedAt].join()
       const request = run.request?.id === query.data?.request?.id && query.data?.request
 
       return h(React.Fragment, null,
@@ -83,7 +86,8 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.
           h(Facts, { run, withProject: true }),
           note(h('code', null, id), query.data?.model, query.data?.permission, phase?.includes(' ') && phase),
           h('div', { className: 'baton-buttons' },
-            deedsFor(run).map(deed => h(DeedButton, { key: deed, runs: [run], deed, action, primary: deed === 'merge' })),
+            deedsFor(run).map(deed =>
+              h(DeedButton, { key: deed, runs: [run], deed, action, primary: deed === 'merge' })),
             hasChat && h(Button, {
               label: t(isArchived ? 'runs.archived-chat' : 'runs.chat'),
               onClick: () => action.run(() => openChat(sessionId, isArchived)),
@@ -98,7 +102,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.
           check && part('runs.check', h(Command, check), note(count('runs.attempts', check.attempts))),
           isFinal(run) && commands.length > 0 && part('runs.commands', ...commands.map(each => h(Command, each))))),
         isFinal(run) && (run.worktree || !!run.changes?.count) &&
-          part(outcome === 'unmerged' ? 'diff.unmerged' : 'diff.changes', h(Changes, { key: outcome, run })),
+          part(outcome === 'unmerged' ? 'diff.unmerged' : 'diff.changes', h(Changes, { key: patchKey, run })),
         sessionId && h(FollowUp, { id }))
     }
   },

@@ -52,8 +52,9 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-request
           h('p', null, [request.tool, request.reason].filter(Boolean).join(': ')),
           request.command && h('pre', null, visible(request.command)),
           note(request.cwd && t('runs.in-folder', { cwd: request.cwd }))),
-        questions.map((question, at) =>
-          h(Field, { key: at, question, answer: answers[at], onChange: answer => setAnswers(answers.with(at, answer)) })),
+        questions.map((question, at) => h(Field, {
+          key: at, question, answer: answers[at], onChange: answer => setAnswers(answers.with(at, answer)),
+        })),
         h('div', { className: 'baton-buttons' },
           request.kind === 'approval' ? button('runs.approve', { approve: true }) : button('runs.answer', { answers }),
           button('runs.deny', { approve: false })),

@@ -54,7 +54,10 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-store.j
         const needs = awaitsMerge || run.parked || run.state === 'needs_input'
         sections[needs ? 'needs' : isFinal(run) ? 'rest' : 'active'].push(run)
       }
-      update({ runs, sections })
+      // A refusal no longer holds once the run's work has gone somewhere, such as by the command line.
+      const results = new Map([...state.results].filter(([id, { error }]) =>
+        !error || runs.get(id)?.outcome === state.runs?.get(id)?.outcome))
+      update({ runs, sections, results })
     }
 
     /** @type {RunsStore['load']} */
@@ -119,6 +122,8 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-store.j
         const { results } = await call('runs/act', { ids, deed })
         const others = [...state.results].filter(([id]) => !ids.includes(id))
         update({ results: new Map([...others, ...results.map(result => /** @type {const} */ ([result.id, result]))]) })
+        // Resolving is a run of its own.
+        if (state.opened === ids[0] && results[0]) update({ opened: results[0].id })
       },
     }
   },

@@ -128,15 +128,21 @@ code + .baton-link { margin-inline-start: 8px }
   max-width: 880px; gap: 20px; margin: 0 auto;
   padding: calc(28px + var(--dsh-frame-top-clearance, 0px)) clamp(16px, 4vw, 48px) 48px;
 }
-.baton-view h1 { margin: 0; outline: none; font-size: 20px; font-weight: 500; line-height: 28px; overflow-wrap: anywhere }
+.baton-view h1 {
+  margin: 0; outline: none; font-size: 20px; font-weight: 500; line-height: 28px; overflow-wrap: anywhere;
+}
 .baton-view h2 { font-size: 14px; font-weight: 500; line-height: 22px }
 .baton-view h2 span { margin-inline-start: 6px; color: var(--dsw-alias-label-tertiary); font-weight: 400 }
 .baton-view h3 { color: var(--dsw-alias-label-secondary); font-size: 12px }
 .baton-stack { display: flex; flex-direction: column; gap: 8px; min-width: 0 }
 .baton-stack > button, .baton-view > .baton > button { align-self: flex-start }
-.baton-open { padding: 0; border: 0; background: none; color: inherit; font: inherit; text-align: start; cursor: pointer }
+.baton-open {
+  padding: 0; border: 0; background: none; color: inherit; font: inherit; text-align: start; cursor: pointer;
+}
 .baton-open:hover { text-decoration: underline }
-.baton-activity { overflow: hidden; color: var(--dsw-alias-label-secondary); text-overflow: ellipsis; white-space: nowrap }
+.baton-activity {
+  overflow: hidden; color: var(--dsw-alias-label-secondary); text-overflow: ellipsis; white-space: nowrap;
+}
 .baton-text {
   max-height: 420px; overflow: auto; font-size: 13px; line-height: 20px; white-space: pre-wrap; overflow-wrap: anywhere;
 }
@@ -164,7 +170,8 @@ code + .baton-link { margin-inline-start: 8px }
 }
 .baton-icon .baton-badge { position: absolute; top: -7px; inset-inline-start: 8px }
 .baton-banner {
-  box-sizing: border-box; flex-flow: row wrap; align-items: center; gap: 4px 8px; margin: 0 auto; padding: 6px 6px 6px 12px;
+  box-sizing: border-box; flex-flow: row wrap; align-items: center; gap: 4px 8px;
+  margin: 0 auto; padding: 6px 6px 6px 12px;
   width: calc(100% - 2 * var(--dsh-composer-side-clearance, 0px) - 4 * var(--dsh-composer-dock-inset, 0px));
   max-width: calc(var(--dsh-composer-card-max-width, 760px) - 4 * var(--dsh-composer-dock-inset, 0px));
   border: var(--baton-hairline); border-radius: var(--dsw-radius-md); background: var(--dsw-alias-bg-layer-1);

@@ -43,7 +43,8 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-hooks.js
           h('h3', null, label), h(Tag, { tone: TONES[bridge] }, t(`hooks.${bridge}`))),
         h('div', { className: 'baton-line' },
           note(t(`hooks.${bridge}.note`)),
-          h('span', null, bridge === 'stale' && h(Button, { label: t('hooks.reload'), name: label, onClick: restart }))),
+          h('span', null,
+            bridge === 'stale' && h(Button, { label: t('hooks.reload'), name: label, onClick: restart }))),
         h(Alert, { problem: action.problem ?? problem }),
         hooks.length === 0 ? !problem && empty(t('hooks.none')) :
           h('ul', { className: 'baton-table' }, hooks.map(hook => h(HookRow, { ...props, key: hook.id, hook }))))

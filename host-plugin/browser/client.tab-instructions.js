@@ -11,7 +11,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.tab-instruct
     }
 
     /** @typedef {{ text: string, version: string }} Draft */
-    /** @type {Map<string, Draft | undefined>} By path. Closing Settings, as Escape does, must not lose what was typed. */
+    /** @type {Map<string, Draft | undefined>} By path. Neither Escape nor a reload may lose what was typed. */
     const drafts = new Map()
     const STORED = 'dsh-baton.draft.'
 

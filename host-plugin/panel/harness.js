@@ -218,15 +218,32 @@ export async function messageOfRun(ctx, { session_id, run_id }) {
 }
 
 /**
+ * For a callback of an event, a timer or a file watcher, where an exception would end Harness or break the row that it
+ * is about. The page misses one change, and reads everything again when it regains the focus.
+ * @template {unknown[]} Args
+ * @param {(...args: Args) => unknown} callback
+ * @returns {(...args: Args) => void}
+ */
+export function contained(callback) {
+  return (...args) => {
+    try {
+      callback(...args)
+    } catch {
+      // Whatever failed is met again, and shown, by that reading.
+    }
+  }
+}
+
+/**
  * Calls `listener` whenever a row of one of these packages starts, stops or fails, until the result is called.
  * @param {Context} ctx
  * @param {string[]} names
  * @param {(fiber: Fiber) => void} listener
  */
 export function watchRows(ctx, names, listener) {
-  return ctx.on('internal/status', fiber => {
+  return ctx.on('internal/status', contained(fiber => {
     // What a row starts inside itself has the row's entry too.
     const { entry } = fiber
     if (entry && names.includes(entry.options.name) && fiber.parent.fiber.entry !== entry) listener(fiber)
-  }, { global: true })
+  }), { global: true })
 }

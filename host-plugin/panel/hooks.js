@@ -80,7 +80,8 @@ export function hooksTab(ctx, command) {
         fields: { sessionId: 'string?', path: 'string', id: 'string' },
         async handle({ sessionId, path, id }) {
           const isListed = (await pathsOf(ctx, sessionId)).includes(path)
-          const hook = isListed && (await hooksOf(command, path, readText(path).text)).hooks.find(hook => hook.id === id)
+          const hooks = isListed ? (await hooksOf(command, path, readText(path).text)).hooks : []
+          const hook = hooks.find(hook => hook.id === id)
           if (!hook) throw new Refusal('gone', { name: id })
           return { text: textOf(hook).written }
         },

@@ -10,7 +10,8 @@ import { MASK, SECRET_NAME } from './redact.js'
 export const COMPUTED = '‹js›'
 
 /** Programs whose first operand names a package, an image, a script or a subcommand. */
-const LAUNCHER = /(^|[\\/])(npx|npm|pnp[mx]|yarn|bunx?|deno|uvx?|pipx|python[\d.]*|docker|podman|cargo|go|git|make)(\.\w+)?$/
+const LAUNCHER =
+  /(^|[\\/])(npx|npm|pnp[mx]|yarn|bunx?|deno|uvx?|pipx|python[\d.]*|docker|podman|cargo|go|git|make)(\.\w+)?$/
 /** What may stand between a launcher and that operand. */
 const LEADS_ON = /^(run|exec|dlx|x|tool|-[yqimt]|-it|--yes|--rm|--init|--quiet|--silent)$/
 const PACKAGE = /^@?[a-z\d][\w./-]*([@:][\w.^~-]+|==[\w.]+)?$/

@@ -5,7 +5,7 @@
 
 /** @import { Context, Entry, LogLine } from './harness.js' */
 /** @import { Server } from './types.js' */
-import { FIBER, watchRows } from './harness.js'
+import { FIBER, contained, watchRows } from './harness.js'
 import { causeOf } from './refusal.js'
 
 export const MCP_CLIENT = '@deepseek-ai/dsh-mcp-client'
@@ -40,7 +40,7 @@ export function observeRows(ctx, changed) {
   }
 
   ctx.logger.buffer.forEach(read)
-  ctx.logger.exporter({ levels: { default: -1, 'mcp-client': 3 }, export: read })
+  ctx.logger.exporter({ levels: { default: -1, 'mcp-client': 3 }, export: contained(read) })
   watchRows(ctx, [MCP_CLIENT], ({ entry, state }) => {
     if (entry && state === FIBER.loading) logged.delete(entry)
     changed()

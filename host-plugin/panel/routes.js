@@ -2,6 +2,7 @@
 
 /** @import { Connection } from './harness.js' */
 /** @import { Change, Route, Tab } from './types.js' */
+import { contained } from './harness.js'
 import { Refusal, problemOf } from './refusal.js'
 
 const PREFIX = '/api/dsh-baton/'
@@ -92,13 +93,13 @@ function streamChanges(tabs, live, signal) {
     start(stream) {
       if (signal.aborted) return stream.close()
       stream.enqueue(Buffer.from('retry: 1000\n\n'))
-      /** @param {Change} change */
-      const report = change => signal.aborted || stream.enqueue(Buffer.from(`data: ${JSON.stringify(change)}\n\n`))
-      const stops = tabs.map(tab => tab.watch?.(report, { live }))
-      signal.addEventListener('abort', () => {
-        for (const stop of stops) stop?.()
-        stream.close()
-      })
+      const report = contained((/** @type {Change} */ change) =>
+        signal.aborted || stream.enqueue(Buffer.from(`data: ${JSON.stringify(change)}\n\n`)))
+      for (const tab of tabs) {
+        const stop = tab.watch?.(report, { live })
+        if (stop) signal.addEventListener('abort', contained(stop))
+      }
+      signal.addEventListener('abort', contained(() => stream.close()))
     },
   })
   return new Response(events, { headers: { 'content-type': 'text/event-stream', 'cache-control': 'no-store' } })

@@ -112,7 +112,8 @@
  */
 
 /** @typedef {{ path: string, added: number, deleted: number, binary?: boolean }} PatchedFile */
-/** @typedef {{ facts: string[], hunks: { line: number, oldText: string, newText: string }[], cut: boolean }} FileDiff */
+/** @typedef {{ line: number, oldText: string, newText: string }} FileHunk */
+/** @typedef {{ facts: string[], hunks: FileHunk[], cut: boolean }} FileDiff */
 
 /** @typedef {'merge' | 'force-merge' | 'resolve' | 'discard' | 'undo' | 'force-undo'} Deed */
 

@@ -6,6 +6,7 @@ import { mkdirSync, watch } from 'node:fs'
 import { join } from 'node:path'
 import { readJson } from '../bridge/home.js'
 import { livingWorktree, nameOf, originOf } from '../bridge/runs/worktrees.js'
+import { contained } from './harness.js'
 import { labelOf } from './user-files.js'
 
 /**
@@ -30,10 +31,10 @@ export function worktreesTab(home) {
       const watchers = ['worktrees', 'outcomes'].map(name => {
         const folder = join(home, name)
         mkdirSync(folder, { recursive: true, mode: 0o700 })
-        const watcher = watch(folder, { persistent: false }, (_, file) => {
-          const id = file?.match(/^(.+)\.json$/)?.[1]
+        const watcher = watch(folder, { persistent: false }, contained((_, file) => {
+          const id = String(file).match(/^(.+)\.json$/)?.[1]
           if (id) report({ topic: 'worktrees', id, outcome: outcomeOf(home, id) })
-        })
+        }))
         return watcher.on('error', () => watcher.close())
       })
       return () => watchers.forEach(watcher => watcher.close())

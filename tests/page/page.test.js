@@ -132,7 +132,9 @@ test('a caption that throws costs no line of the transcript', async () => {
 test('a label that throws costs neither the app nor Settings', async () => {
   await page.route(/client\.(runs|page)\.js/, async route => {
     const source = await (await route.fetch()).text()
-    await route.fulfill({ contentType: 'text/javascript', body: source.replace('guard(() => t(', 'guard(() => absent(') })
+    const body = source.replace('guard(() => t(', 'guard(() => absent(')
+    assert.notEqual(body, source)
+    await route.fulfill({ contentType: 'text/javascript', body })
   })
   await page.reload()
   await browser.openRuns()

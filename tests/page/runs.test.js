@@ -119,10 +119,11 @@ test('the runs of a Harness that is killed turn to Interrupted live', async () =
 })
 
 test('a row has the command line’s warnings, and an opened run its check’s output', async () => {
-  const script = `${bash('echo K=2 > .env; git checkout -qb worker; git checkout -q main')}\n${unconfined('true')}\n@say ok`
+  const script = `${bash('echo K=2 > .env; git branch worker')}\n${unconfined('true')}\n@say ok`
   const options = ['--check', 'echo 2 tests fail; exit 3', '--check-attempts', '1', '--permission', 'workspace-write']
   await assert.rejects(world.headless('run', '--title', 'Warned', ...options, script))
   await shows(browser.row('Warned'), /Failed\s+Check failed[^]*nobody could be asked: true[^]*git ignores: \.env/)
+  await shows(browser.row('Warned'), /other branches: worker/)
   await press('Warned')
   await shows(view.getByRole('region', { name: 'Check' }), /exit 3\s+2 tests fail\s+1 attempt/)
 })
@@ -162,6 +163,17 @@ test('a conflict changes nothing and shows its lines, and a discard can be undon
   await press('Undo')
   await shows(header, /Not merged/)
   assert.match(world.read(join(cwd, 'list.txt')), /drei/)
+})
+
+test('the worker resolves a conflict, in a run that the view goes on to', async () => {
+  const mend = `@on list.txt\n${bash("printf 'one\\n2\\nboth\\n' > list.txt")}\n@say resolved`
+  await run('Resolve', '--worktree', `${bash('sed -i s/trois/tres/ list.txt')}\n@say edited\n${mend}`)
+  world.write('list.txt', 'one\n2\ntre\n')
+  await browser.openRuns('Resolve')
+  await press('Merge')
+  await press('Have the worker resolve it')
+  await shows(view, /Merged[^]*Reply\s+resolved/)
+  assert.equal(world.read('list.txt'), 'one\n2\nboth\n')
 })
 
 test('a follow-up becomes a run of the same session, and its edits can be undone', async () => {

@@ -7,6 +7,7 @@ import { test } from 'node:test'
 import { runInNewContext } from 'node:vm'
 import { parseHooks, withHookSwitched } from '../../host-plugin/panel/hook-file.js'
 import { maskScript, maskWords } from '../../host-plugin/panel/mask.js'
+import { diffOf, splitPatch, summaryOf } from '../../host-plugin/panel/patch.js'
 import { redact } from '../../host-plugin/panel/redact.js'
 import { repository } from './support/world.js'
 
@@ -73,6 +74,25 @@ test('any command goes off as something inert and comes back as it was spelt', (
     assert.deepEqual([hookIn(off).enabled, hookIn(off).command], [false, JSON.parse(literal)])
     assert.equal(withHookSwitched(off, hookIn(off)), text)
   }
+})
+
+test('a patch comes apart into its files, whatever their names and lines', () => {
+  const files = splitPatch([
+    'diff --git a/a b/c.md b/a b/c.md', '--- a/a b/c.md', '+++ b/a b/c.md', '@@ -7,2 +7,2 @@', '--- rule', '+++ rule',
+    '-diff --git x', '\\ No newline at end of file', '+diff --git x',
+    'diff --git a/old b/新', 'similarity index 100%', 'rename from old', 'rename to 新',
+    'diff --git "a/q\\"" "b/q\\""', 'new file mode 100644', 'GIT binary patch', 'literal 1', 'Ic', '',
+    'diff --git a/long b/long', '@@ -0,0 +1,2001 @@', ...Array(2001).fill('+x'), '',
+  ].join('\n'))
+  assert.deepEqual([...files].map(file => Object.values(summaryOf(...file))), [
+    ['a b/c.md', 2, 2, undefined], ['新', 0, 0, undefined], ['q"', 0, 0, true], ['long', 2001, 0, undefined],
+  ])
+  assert.deepEqual(diffOf(files.get('a b/c.md')).hunks, [
+    { line: 7, oldText: '-- rule\ndiff --git x\n\\ No newline at end of file\n', newText: '++ rule\ndiff --git x\n' },
+  ])
+  assert.deepEqual(diffOf(files.get('新')), { facts: ['rename from old'], hunks: [], cut: false })
+  const { hunks, cut } = diffOf(files.get('long'))
+  assert.deepEqual([hunks[0].newText.length, cut], [4000, true])
 })
 
 test('every refusal is worded, with the same blanks in both languages', () => {

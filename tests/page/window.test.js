@@ -9,6 +9,10 @@ import { eventually } from './support/world.js'
 
 const { world, browser, page } = await startSuite(async world => {
   await world.setup()
+  world.commit()
+  // Harness's first start makes a workspace for the folder of each stored session.
+  await world.headless('run', '--worktree', '--title', 'Kept apart', 'hello')
+  await world.headless('merge', (await world.headless('run', '--worktree', '--title', 'Gone home', 'hello')).run_id)
   mkdirSync(join(world.home, 'earlier'))
   await world.headless('run', '--cwd', join(world.home, 'earlier'), '--title', 'Before the window', 'hello')
 })
@@ -53,6 +57,14 @@ test('an engine’s sessions show in the sidebar under their folder, titled', as
       assert.equal(names.slice(names.indexOf(folder) + 1).find(name => name !== 'New Session'), title)
     })
   }
+})
+
+test('no worktree is a workspace, and the session of a merged one keeps its title', async () => {
+  const paths = (await world.baton('workspaces')).workspaces.map(({ path }) => path)
+  assert.deepEqual(paths.filter(path => path.includes('worktrees')), [])
+  if (await sidebar('Ungrouped').getAttribute('aria-expanded') !== 'true') await sidebar('Ungrouped').click()
+  await sidebar('Kept apart').waitFor()
+  await sidebar('Gone home').waitFor()
 })
 
 test('the installed plugin has the Runs view, with both backends’ runs', async () => {
