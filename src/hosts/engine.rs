@@ -204,7 +204,8 @@ impl Recipe {
         sys::set_umask(&mut command, UMASK);
         // Python's launcher sets `LC_CTYPE` where there is no locale, and that would overrule each sender's.
         let private_variables: Vec<_> = for_boot.keys().filter_map(|name| name.to_str()).chain(["LC_CTYPE"]).collect();
-        let launch = json!({"id": id, "key": self.key_at(settings.nice.unwrap_or(0)), "folder": folder.to_string_lossy(),
+        let key = self.key_at(settings.nice.unwrap_or(0));
+        let launch = json!({"id": id, "key": key, "folder": folder.to_string_lossy(),
             "idle_s": settings.idle.as_secs_f64(), "private_variables": private_variables});
         command.env("DSH_BATON_ENGINE", launch.to_string());
         Ok(command)

@@ -66,18 +66,18 @@ export function keepEnvironment(runId, environment) {
  * @param {Adjustment[]} adjustments Called in order before each command of a delegated session, or in a task's folder.
  */
 export function applyEnvironments(harness, home, adjustments) {
-  /** @param {Spawn} spawn */
-  function sessionOf({ env }) {
-    const session = env?.DSH_SESSION_ID ? harness.agents.get(env.DSH_SESSION_ID)?.session : undefined
-    const isOurs = session && (isDelegated(harness, session) || isTaskFolder(home, session.header.cwd))
-    return isOurs ? session : undefined
-  }
+  /**
+   * A person's terminal in the sidebar names its session too, but runs outside the sandbox, and lacks `DSH_SHELL`.
+   * @param {Spawn} spawn
+   */
+  const ownerOf = ({ env }) => (env?.DSH_SHELL ? harness.agents.get(env.DSH_SESSION_ID ?? '')?.session : undefined)
 
   /**
    * @param {Spawn} spawn
-   * @param {Session} session
+   * @param {Session | undefined} session
    */
   function prepare(spawn, session) {
+    if (!session || !(isDelegated(harness, session) || isTaskFolder(home, session.header.cwd))) return spawn
     const runId = spawn.env?.DSH_BATON_RUN ?? ''
     const environment = ofRuns.has(runId) ? ofRuns.get(runId) : environmentOf(harness, session)
     const { variables: sent, umask, nice } = environment ?? {}
@@ -96,14 +96,10 @@ export function applyEnvironments(harness, home, adjustments) {
   }
 
   const stops = [
-    intercept(harness, 'spawn', (spawn, start) => {
-      const session = sessionOf(spawn)
-      return start(session ? prepare(spawn, session) : spawn)
-    }),
+    intercept(harness, 'spawn', (spawn, start) => start(prepare(spawn, ownerOf(spawn)))),
     intercept(harness, 'spawnTerminal', async (spawn, start) => {
-      const session = sessionOf(spawn)
-      const shell = await start(session ? prepare(spawn, session) : spawn)
-      const owner = harness.agents.get(spawn.env?.DSH_SESSION_ID ?? '')?.session
+      const owner = ownerOf(spawn)
+      const shell = await start(prepare(spawn, owner))
       if (owner) keepShell(owner, shell)
       return shell
     }),

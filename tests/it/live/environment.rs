@@ -113,7 +113,7 @@ fn a_hundred_senders_share_one_engine_and_none_sees_anothers_variables() {
 #[test]
 fn a_window_keeps_its_own_for_a_desktop_client_and_a_ticket_takes_no_other_environment() {
     let mut stage = Stage::with_engine();
-    stage.set("FLAVOUR", "window").set("ONLY_WINDOW", "too").set("ELECTRON_RUN_AS_NODE", "1");
+    stage.set("FLAVOUR", "window").set("SHELL", "/bin/bash").set("ONLY_WINDOW", "too").set("ELECTRON_RUN_AS_NODE", "1");
     stage.open_window();
     stage.env.remove("ONLY_WINDOW");
     stage.set("FLAVOUR", "sender");
@@ -128,6 +128,14 @@ fn a_window_keeps_its_own_for_a_desktop_client_and_a_ticket_takes_no_other_envir
     // A follow-up that is typed has no sender, and goes on as the session was.
     stage.person(json!(["type", run["session_id"], "queue", bash("echo $FLAVOUR > typed")]));
     until("the typed turn has run", || fs::read(stage.project.join("typed")).is_ok_and(|text| text == b"sender\n"));
+
+    // A person's terminal is outside the sandbox, so it gets none of that, and outlasts the next sender.
+    stage.write(stage.home.join(".bashrc"), "echo $FLAVOUR > ~/terminal");
+    stage.person(json!(["terminal", run["session_id"]]));
+    until("the terminal is open", || fs::read(stage.home.join("terminal")).is_ok_and(|text| !text.is_empty()));
+    assert_eq!(stage.read(stage.home.join("terminal")), "window\n");
+    result_of(stage.baton(&["run", "--session", &Sent::from(&run).session, &script]).env("FLAVOUR", "next"));
+    assert_eq!(stage.person(json!(["terminal", run["session_id"]]))["state"], "running");
 
     // A task can read a ticket, and could race its sender to the socket.
     let enclosure = |flavour| json!({"params": {"environment": {"variables": {"FLAVOUR": flavour}}}}).to_string();
@@ -145,6 +153,12 @@ fn a_window_keeps_its_own_for_a_desktop_client_and_a_ticket_takes_no_other_envir
         assert_eq!(redeem(forged)["error"]["code"], "ticket_required");
     }
     assert_eq!(stage.wait(&Sent::from(&redeem(Some(enclosure("meant")))["result"]), 0)["reply"], "meant\n");
+
+    // This imitates the card of a 0.4.0 plugin, which lists no methods, and would refuse an environment.
+    let mut card = stage.card();
+    card.as_object_mut().unwrap().remove("methods");
+    stage.write(stage.baton_home().join(format!("hosts/{}.json", card["id"].as_str().unwrap())), card.to_string());
+    assert_eq!(stage.run(&[], &script)["reply"], "window|too|\n");
 }
 
 #[test]

@@ -44,6 +44,13 @@ export function apply(ctx) {
         while (!existsSync(file)) pause()
       })
     },
+    // Opens a terminal in the sidebar unless it is open, and describes it.
+    terminal: sessionId =>
+      ctx.get('terminalController').create(
+        ctx.get('agents').get(sessionId),
+        { id: 'own', cols: 80, rows: 24 },
+        new AbortController().signal,
+      ),
     heap() {
       setFlagsFromString('--expose-gc')
       runInNewContext('gc')()
