@@ -1,6 +1,6 @@
-# Has Harness review each pull request, and puts the review in the run's summary.
+# Has Harness review each pull request, and puts the findings in the run's summary. A blocker fails the job.
 #
-# Copy this file to .github/workflows/, then set these in the repository's settings:
+# Copy this file to .github/workflows/ and review-schema.json to .github/, then set these in the repository's settings:
 #   the secret    DEEPSEEK_API_KEY
 #   the variable  DSH_BATON_WHEEL, the URL of the wheel for Linux on x86-64 in a release of dsh-baton
 name: Review with Harness
@@ -34,13 +34,16 @@ jobs:
           "$RUNNER_TEMP/baton/bin/pip" install "dsh-baton[harness] @ $WHEEL"
           echo "$RUNNER_TEMP/baton/bin" >> "$GITHUB_PATH"
 
-      # The step fails unless the run completes. Text from the pull request reaches the shell only in a variable.
+      # The step fails unless the run completes with no blocker. Text from the pull request reaches the shell only in a
+      # variable.
       - name: Review
         env:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           BASE: ${{ github.base_ref }}
         run: |
           dsh-baton doctor
-          dsh-baton run --permission read-only --deadline 1200 \
-            "Review the changes that 'git diff origin/$BASE...HEAD' shows. List real faults, each with its file and line." \
+          dsh-baton run --permission read-only --deadline 1200 --schema .github/review-schema.json \
+            "List the real faults in what HEAD has changed since it left origin/$BASE" > "$RUNNER_TEMP/review.json"
+          jq -r '.findings[] | "- \(.severity): \(.file):\(.line) \(.problem)"' "$RUNNER_TEMP/review.json" \
             | tee -a "$GITHUB_STEP_SUMMARY"
+          jq -e 'all(.findings[]; .severity != "blocker")' "$RUNNER_TEMP/review.json" > /dev/null

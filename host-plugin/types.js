@@ -79,6 +79,7 @@
  * @property {string[]} [jobs_left]
  * @property {Request} [request]
  * @property {string} [reply]
+ * @property {unknown} [output] The value that matched the run's schema.
  * @property {boolean} [reply_cut] The reply ends with a response that the model did not finish.
  * @property {{ command: string, passed?: boolean, exit?: number, attempts: number, tail?: string }} [check]
  * @property {string} [edited_message] What a person has rewritten its message to.

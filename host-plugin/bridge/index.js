@@ -28,6 +28,7 @@ import { Control } from './methods/control.js'
 import { methodTable } from './methods/index.js'
 import { Sender } from './methods/send.js'
 import { ActiveRuns } from './runs/active.js'
+import { Lookout } from './runs/lookout.js'
 import { RunStore, CANCELLED_IN_WINDOW } from './runs/store.js'
 import { Worktrees } from './runs/worktrees.js'
 import { PROTOCOL } from './socket/cards.js'
@@ -86,8 +87,9 @@ function openBridge(harness, launch) {
   const sender = new Sender({
     harness, home, hostId, isEngine, store, active, sessions, workspaces, worktrees, control, lifetime, warn,
   })
+  const lookout = new Lookout({ home, hostId, active })
   const methods = methodTable({
-    harness, home, isEngine, store, active, sessions, workspaces, history, control, sender, lifetime,
+    harness, home, isEngine, store, lookout, sessions, workspaces, history, control, sender, lifetime,
   })
   const server = new SocketServer({ home, dispatch: dispatcher(methods, home, lifetime), warn })
   const stops = [

@@ -28,7 +28,7 @@ const MAX_LINE_BYTES: u64 = 1 << 16;
 /// What the card lists. Callers refuse all else by name.
 pub fn methods() -> Methods {
     wire::parse_methods(
-        "ping check account, at_work, status run_id reported, watch run_id, cancel run_id session_id if_held, \
+        "ping check account, at_work, status run_id tail reported, watch run_id, cancel run_id session_id if_held, \
          stop force, send message session_id cwd mode title model effort permission deadline_s run_id sender attended \
          tether max_permission jobs_s account binary if_held in_worktree",
     )

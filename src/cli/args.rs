@@ -11,7 +11,7 @@ use serde_json::Map;
 
 use super::commands::Command;
 use super::exit::Exit;
-use super::output;
+use super::{inputs, output};
 use crate::error::{Context, Error, Result};
 use crate::runs::RunId;
 use crate::settings;
@@ -83,6 +83,7 @@ impl Args {
         for Param { name, kind, flag: [flag, ..], .. } in OPTIONS {
             let coerce = |value| kind.coerce(value).map_err(|wanted| format!("give {wanted}"));
             let value = self.parsed(flag, |text| match kind {
+                Kind::Object => inputs::json_file(text.as_ref()).map_err(|error| error.message).and_then(coerce),
                 Kind::Boolean => Ok(true.into()),
                 Kind::Texts => Ok(self.values(flag).map(OsStr::to_string_lossy).collect()),
                 _ => coerce(text.into()),

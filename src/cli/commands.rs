@@ -115,11 +115,18 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: "runs",
-        usage: "[--cwd DIR] [--limit N]",
-        about: "List runs, newest first",
-        flags: &[&[flag("cwd", "DIR", "Only those in this folder or its worktrees"), LIMIT]],
-        examples: "% --cwd . --limit 5",
-        run: runs::list,
+        usage: "[--open] [--since SPAN] [--state STATE] [--cwd DIR] [--limit N]",
+        about: "List runs, newest first\n\
+                With --open, --since or --state it adds their times, tokens and totals.",
+        flags: &[&[
+            flag("open", "", "All that need somebody, however old: requests, parked runs, unmerged worktrees"),
+            flag("since", "SPAN", "Only those sent this lately, such as 90m, 12h or 7d"),
+            flag("state", "STATE", "Only those in this state, such as failed"),
+            flag("cwd", "DIR", "Only those in this folder or its worktrees"),
+            LIMIT,
+        ]],
+        examples: "% --open\n% --since 12h --state failed\n% --cwd . --limit 5",
+        run: super::list::list,
     },
     Command {
         name: "cancel",

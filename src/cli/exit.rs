@@ -39,9 +39,12 @@ impl Exit {
             | Code::UnknownRun
             | Code::UnknownSession
             | Code::UnknownWorkspace => Self::Usage,
-            Code::Deadline | Code::Interrupted | Code::Removed | Code::SenderLeft | Code::CancelledInWindow => {
-                Self::Stopped
-            }
+            Code::Budget
+            | Code::Deadline
+            | Code::Interrupted
+            | Code::Removed
+            | Code::SenderLeft
+            | Code::CancelledInWindow => Self::Stopped,
             Code::Archived
             | Code::BadRecord
             | Code::BranchChanged
@@ -55,6 +58,7 @@ impl Exit {
             | Code::NeedsPerson
             | Code::Nested
             | Code::NoReply
+            | Code::NoOutput
             | Code::NoRequest
             | Code::NoWorktree
             | Code::NotDelivered

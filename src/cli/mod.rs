@@ -8,6 +8,8 @@ mod doctor;
 mod evidence;
 mod exit;
 mod help;
+mod inputs;
+mod list;
 mod logs;
 mod merge;
 mod output;

@@ -2,14 +2,12 @@
 
 use super::args::Args;
 use super::exit::Exit;
-use super::output;
 use super::progress::how_to_answer;
 use crate::error::Result;
 use crate::ops::{self, DEFAULT_TAIL};
-use crate::runs::{Run, RunId, describe};
+use crate::runs::{RunId, describe};
 use crate::settings::Settings;
-use crate::time;
-use crate::wire::{Answer, Cancel, Decision, ListRuns, RunOrSession};
+use crate::wire::{Answer, Cancel, Decision, RunOrSession};
 
 pub fn status(args: &Args) -> Result<Exit> {
     let mut run = ops::status(&Settings::from_env()?, &args.run_id()?)?;
@@ -23,23 +21,11 @@ pub fn status(args: &Args) -> Result<Exit> {
         lines.extend(describe::findings(run));
         lines.extend(run.request.iter().flat_map(|request| [describe::request(request), how_to_answer(run, request)]));
         if run.state.is_final() {
-            lines.push(format!("\n{}{}", run.reply, if run.reply_cut { describe::CUT } else { "" }));
+            lines.push(format!("\n{}{}", run.answer(), if run.reply_cut { describe::CUT } else { "" }));
         } else {
             lines.extend(run.recent.iter().map(|entry| format!("> {entry}")));
         }
         lines.join("\n")
-    })
-}
-
-pub fn list(args: &Args) -> Result<Exit> {
-    args.exactly::<0>()?;
-    let params = ListRuns { limit: args.count("limit")?, cwd: args.path("cwd")? };
-    let listed = ops::list_runs(&Settings::from_env()?, &params)?;
-    let row = |run: &Run| {
-        [run.run_id.to_string(), run.state.to_string(), time::iso(run.sent_at), run.title.clone(), run.cwd.clone()]
-    };
-    args.print(&listed, |listed| {
-        output::table(["RUN", "STATE", "SENT", "TITLE", "FOLDER"], listed.runs.iter().map(row))
     })
 }
 

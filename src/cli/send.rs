@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::Args;
 use super::exit::Exit;
+use super::inputs::{self, Spool};
 use super::{output, wait};
 use crate::error::{Context, Error, Result};
 use crate::ops::{self, MAX_MESSAGE_BYTES, Sender, Sent, Task, Wait};
@@ -27,14 +28,20 @@ pub fn send(args: &Args) -> Result<Exit> {
 
 fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Result<Sent> {
     let here = || default_folder(args, settings).map(Some);
-    let task = Task {
+    let reads_of_stdin = reads_of_stdin(args)?;
+    let mut task = Task {
         target: Target::choose(args.text("session"), args.path("cwd")?, args.text("workspace"), here)?,
         mode: args.keyword("mode")?,
         options: args.send_options()?,
         message: message(args)?,
     };
+    let spool = Spool::new(settings);
+    spool.resolve(&mut task.options.attach)?;
     let sender = sender(args, settings, cancel_on_exit);
     let sent = ops::send(settings, task, &sender)?;
+    if reads_of_stdin == 0 {
+        inputs::note_unread_stdin();
+    }
     if sent.repeated {
         output::note(&format!("this key was used for {}, so nothing new was sent", sent.run.run_id));
     }
@@ -53,6 +60,15 @@ fn default_folder(args: &Args, settings: &Settings) -> Result<PathBuf> {
         scratch.display()
     ));
     Ok(scratch)
+}
+
+fn reads_of_stdin(args: &Args) -> Result<usize> {
+    let files = ["attach", "file", "schema"].into_iter().flat_map(|flag| args.values(flag)).map(Path::new);
+    let message = args.operands.iter().filter(|text| *text == "-").count();
+    match message + files.filter(|path| inputs::is_stdin(path)).count() {
+        reads @ (0 | 1) => Ok(reads),
+        _ => Err(args.wrong("stdin can be read only once; give the message as an argument, or use a file")),
+    }
 }
 
 fn message(args: &Args) -> Result<String> {

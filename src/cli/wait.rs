@@ -39,7 +39,7 @@ pub fn wait_and_report(args: &Args, settings: &Settings, request: &Wait, asks: b
     }
     for run in &waited.runs {
         if run.state == State::Completed {
-            output::line(&run.reply)?;
+            output::line(&run.answer())?;
         } else if !run.reply.is_empty() {
             // What there is of the reply is worth reading, but is no result.
             output::note(&format!("{}{}", run.reply.trim_end(), if run.reply_cut { describe::CUT } else { "" }));

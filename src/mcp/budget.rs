@@ -8,6 +8,9 @@ use crate::text::{clip, head};
 /// Codex cuts the middle out of anything longer.
 pub const BUDGET: usize = 40_000;
 
+/// An output up to this long is never left out of a result that has only its run.
+pub const WHOLE_OUTPUT: usize = 30_000;
+
 /// Texts up to this long, such as titles and paths, are never cut.
 const SHORT: usize = 300;
 /// A list may keep one item for this many bytes that a text may keep.
@@ -15,7 +18,15 @@ const BYTES_PER_ITEM: usize = 10;
 
 /// Compact JSON within the budget.
 pub fn fit(result: &Value) -> String {
-    let within = |share| Some(shrink(result, share).to_string()).filter(|text| text.len() <= BUDGET);
+    let output = result.get("output").filter(|output| output.to_string().len() <= WHOLE_OUTPUT);
+    let within = |share| {
+        let mut shrunk = shrink(result, share);
+        if let (Some(output), Some(fields)) = (output, shrunk.as_object_mut()) {
+            fields.shift_remove("output_rest");
+            fields.insert("output".into(), output.clone());
+        }
+        Some(shrunk.to_string()).filter(|text| text.len() <= BUDGET)
+    };
     if let Some(whole) = within(BUDGET) {
         return whole;
     }
@@ -40,6 +51,13 @@ fn shrink(value: &Value, share: usize) -> Value {
             for (name, field) in fields {
                 match field {
                     _ if name == "wait_command" => drop(kept.insert(name.clone(), field.clone())),
+                    // Part of an output would not match its schema.
+                    _ if name == "output" && field.to_string().len() > share => {
+                        kept.insert("output_rest".into(), "dsh_status".into());
+                    }
+                    _ if name == "output" => {
+                        kept.insert(name.clone(), field.clone());
+                    }
                     Value::String(reply) if name == "reply" && reply.len() > share => {
                         let part = head(reply, share);
                         let start = fields.get("offset").and_then(Value::as_u64).unwrap_or(0);

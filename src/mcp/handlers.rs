@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::budget::BUDGET;
+use super::budget::{BUDGET, WHOLE_OUTPUT};
 use super::call::{Call, Output};
 use super::report::{Shape, report, wait_command, with_command};
 use super::{elicit, merge, tasks};
@@ -47,6 +47,10 @@ pub fn wait(call: &Call) -> Result<Output> {
 
 pub fn status(call: &Call) -> Result<Output> {
     let mut run = ops::status(call.settings, &call.arguments.run_id()?)?;
+    let is_paged = call.arguments.get("offset").unwrap_or(0_usize) > 0 || run.answer().len() > WHOLE_OUTPUT;
+    if let Some(output) = run.output.take_if(|_| is_paged) {
+        run.reply = output.to_string();
+    }
     let offset = head(&run.reply, call.arguments.get("offset").unwrap_or(0)).len();
     run.reply.drain(..offset);
     run.keep_recent(call.arguments.get("tail").unwrap_or(if offset > 0 { 0 } else { DEFAULT_TAIL }));

@@ -84,7 +84,7 @@ fn in_words(run: &Run, command: Option<String>) -> String {
         describe::place(run.backend).into(),
     ]);
     let footer = lines.join("\n");
-    let (reply, mark) = (&run.reply, if run.reply_cut { describe::CUT } else { "" });
+    let (reply, mark) = (&run.answer(), if run.reply_cut { describe::CUT } else { "" });
     let part = head(reply, BUDGET.saturating_sub(footer.len() + 100));
     match (part.len(), reply.len()) {
         (_, 0) => footer,

@@ -9,7 +9,7 @@ use super::call::{Call, Output};
 use super::client::Client;
 use super::{handlers, merge};
 use crate::error::Result;
-use crate::wire::Kind::{Boolean, Clearable, Integer, OneOf, Seconds, Text, Texts};
+use crate::wire::Kind::{Boolean, Clearable, Integer, Object, OneOf, Seconds, Text, Texts};
 use crate::wire::{OPTIONS, Param, param};
 
 pub struct Tool {
@@ -154,10 +154,16 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "dsh_list_runs",
-        about: "Recent runs, newest first.",
+        about: "Runs, newest first. open, since or state adds token totals.",
         effect: Reads,
         required: 0,
-        params: &[&[LIMIT, FOLDER]],
+        params: &[&[
+            LIMIT,
+            FOLDER,
+            param("open", Boolean, "All that need somebody: requests, parked, unmerged"),
+            param("since", Text, "Such as 12h or 7d"),
+            param("state", Text, "Such as failed"),
+        ]],
         run: handlers::list_runs,
     },
     Tool {
@@ -258,6 +264,7 @@ fn schema(param: &Param) -> Value {
         Integer => json!({"type": "integer"}),
         Boolean => json!({"type": "boolean"}),
         Texts => json!({"type": "array", "items": {"type": "string"}}),
+        Object => json!({"type": "object"}),
         OneOf(words) => json!({"type": "string", "enum": words}),
     };
     if !param.about.is_empty() {

@@ -1,43 +1,24 @@
 //! Looking at runs. Final ones come from disk, so this never starts a Harness.
 
-use std::path::{Path, PathBuf};
-
 use super::merge::own_worktree;
-use super::{DEFAULT_LIMIT, absolute};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::{self, Outcome, Worktree};
 use crate::hosts::{self, Connection, Heard};
 use crate::interrupt::Interrupt;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
-use crate::sys;
-use crate::wire::{ListRuns, Method, RunList, Status};
+use crate::wire::{Method, Status};
+
+/// How many recent entries a run has at most.
+const MAX_TAIL: usize = 20;
 
 pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
-    let stored = store::load(settings, id)?;
-    let run = if stored.state.is_final() { stored } else { live(settings, stored)? };
-    Ok(with_worktree(settings, run))
+    Ok(with_worktree(settings, current(settings, store::load(settings, id)?)?))
 }
 
-/// The newest runs, without their replies. A run in a worktree also counts for the folder that the worktree came from.
-pub fn list_runs(settings: &Settings, params: &ListRuns) -> Result<RunList> {
-    let (limit, cwd) = (params.limit.unwrap_or(DEFAULT_LIMIT), params.cwd.as_deref());
-    // The runs of a folder outlast the folder.
-    let wanted = cwd.map(absolute).transpose()?.map(|cwd| sys::real_path(cwd).unwrap_or_else(|_| cwd.into()));
-    let (mut runs, mut fault) = (Vec::new(), None);
-    store::newest_first(settings, |id, folder| {
-        let is_from = |wanted| origin_of(settings, folder).is_some_and(|origin| origin == wanted);
-        if runs.len() < limit && wanted.as_deref().is_none_or(|wanted| folder == wanted || is_from(wanted)) {
-            match status(settings, &id) {
-                Ok(run) => runs.push(Run { reply: String::new(), recent: Vec::new(), ..run }),
-                // A record that is pruned or damaged must not hide the others.
-                Err(error) if error.code == Code::UnknownRun || error.code == Code::BadRecord => {}
-                Err(error) => fault = Some(error),
-            }
-        }
-        runs.len() < limit && fault.is_none()
-    })?;
-    fault.map_or(Ok(RunList { runs }), Err)
+/// A stored run as it is now.
+pub(super) fn current(settings: &Settings, stored: Run) -> Result<Run> {
+    if stored.state.is_final() { Ok(stored) } else { live(settings, stored) }
 }
 
 /// A connection to the Harness that tracks a run; `None` if it is gone.
@@ -88,7 +69,7 @@ pub(super) fn keeps_hanging_up() -> Error {
 
 /// An unfinished run as its Harness sees it, or if that is frozen, as it last recorded it.
 fn live(settings: &Settings, stored: Run) -> Result<Run> {
-    let request = Status { run_id: stored.run_id.clone(), reported: None };
+    let request = Status { run_id: stored.run_id.clone(), tail: Some(MAX_TAIL), reported: None };
     let card = hosts::card(settings, &stored.host)?;
     match card.map_or(Ok(Heard::Gone), |card| hosts::ask_briefly(settings, &card, &request))? {
         Heard::Answer(answer) => Ok(answer.result),
@@ -96,9 +77,4 @@ fn live(settings: &Settings, stored: Run) -> Result<Run> {
         // It may only have hung up.
         Heard::Gone => ask_host(settings, &stored, &request)?.map_or_else(|| orphan(settings, &stored.run_id), Ok),
     }
-}
-
-/// Where the worktrees at this path came from, living or not.
-fn origin_of(settings: &Settings, folder: &Path) -> Option<PathBuf> {
-    Some(Worktree::of_run(settings, folder, None).ok()??.origin)
 }

@@ -1,10 +1,12 @@
 //! One function for each operation, shared by the CLI and the MCP server. None knows who is calling.
 
+mod attachments;
 mod clean;
 mod control;
 mod diff;
 mod interrupted;
 mod key;
+mod list;
 mod look;
 mod merge;
 pub mod queue;
@@ -17,10 +19,12 @@ mod worktrees;
 
 use std::path::{Path, PathBuf};
 
+pub use attachments::MAX_ATTACHMENT_BYTES;
 pub use clean::{Cleaned, Kind, clean};
 pub use control::{answer, cancel};
 pub use diff::{Diff, DiffOptions, diff};
-pub use look::{list_runs, status};
+pub use list::list_runs;
+pub use look::status;
 pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, resolve, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{

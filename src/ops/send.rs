@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::key::Key;
 use super::worktrees::NewWorktree;
-use super::{folder, look, refuse_inside_task, workspaces};
+use super::{attachments, folder, look, refuse_inside_task, workspaces};
 use crate::error::{Code, Error, Result};
 use crate::hosts::{self, Answered, Connection};
 use crate::runs::{Run, RunId, store};
@@ -85,7 +85,7 @@ fn check(task: &Task) -> Result<()> {
     if task.message.trim_start_matches('\u{feff}').trim().is_empty() {
         return Err(Error::usage("the message is blank; say what Harness should do"));
     }
-    Ok(())
+    attachments::check(&task.options.attach)
 }
 
 /// The folder that a new worktree is a copy of.

@@ -90,7 +90,7 @@ pub fn wait(
 
     if wait.until_needed && end != End::StillGoing {
         for (run, request) in runs.iter().filter_map(|run| Some((run, run.new_request()?))) {
-            let reported = Status { run_id: run.run_id.clone(), reported: Some(request.id.clone()) };
+            let reported = Status { run_id: run.run_id.clone(), tail: None, reported: Some(request.id.clone()) };
             ask_host(settings, run, &reported)?;
         }
     }

@@ -1,9 +1,11 @@
 //! A run as the plugin reports it and as callers get it. Fields that are empty are left out.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
@@ -60,6 +62,9 @@ pub struct Run {
     pub request: Option<Request>,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub reply: String,
+    /// The value that matched the run's schema, which may be null.
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
     /// Whether the reply ends with a response that the model did not finish.
     #[serde(default, skip_serializing_if = "is_empty")]
     pub reply_cut: bool,
@@ -264,7 +269,16 @@ impl Display for State {
     }
 }
 
+fn even_null<'de, D: Deserializer<'de>>(source: D) -> std::result::Result<Option<Value>, D::Error> {
+    Value::deserialize(source).map(Some)
+}
+
 impl Run {
+    /// What the sender asked for: the output as JSON, or else the reply.
+    pub fn answer(&self) -> Cow<'_, str> {
+        self.output.as_ref().map_or(Cow::from(&self.reply), |output| output.to_string().into())
+    }
+
     /// The open request, unless it has ended a wait already.
     pub fn new_request(&self) -> Option<&Request> {
         self.request.as_ref().filter(|request| !request.reported)

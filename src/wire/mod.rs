@@ -18,7 +18,7 @@ pub use environment::{ENCLOSED, Environment};
 pub use host::{Finding, Health, Methods, Ping, Stop, Stopped, methods_of_0_4, parse_methods};
 pub use options::{Mode, OPTIONS, Options};
 pub use param::{Kind, Param, check_arguments, param};
-pub use runs::{Answer, Cancel, Cancelled, Decision, ListRuns, RunList, RunOrSession, Status, Watch};
+pub use runs::{Answer, Cancel, Cancelled, Decision, ListRuns, RunList, RunOrSession, Status, Totals, Watch};
 pub use send::{Send, Target};
 pub use sessions::{
     Activity, AtWork, CreateWorkspace, ListSessions, ListWorkspaces, Message, ReadSession, RenameSession,

@@ -1,8 +1,11 @@
 //! The send options. Each row gives a field of [`Options`], an argument of the MCP tools and a flag of the command line.
 
-use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
-use super::param::Kind::{Boolean, Clearable, Integer, OneOf, Seconds, Text};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::param::Kind::{Boolean, Clearable, Integer, Object, OneOf, Seconds, Text, Texts};
 use super::param::{Param, param};
 use crate::empty::is_empty;
 use crate::settings::Permission;
@@ -51,6 +54,12 @@ send_options! {
         --"merge" "" "Work in a worktree, and complete once the work has passed the check and is in the checkout";
     deadline_s: Option<f64> = Seconds, "Cancel after this long",
         --"deadline" "S" "Cancel the run this many seconds after sending";
+    budget_tokens: Option<u64> = Integer, "Cancel after this many",
+        --"budget" "N" "Cancel the run once it has used this many tokens";
+    schema: Option<Value> = Object, "JSON Schema of the result, which comes as output",
+        --"schema" "FILE" "Have the result match this JSON Schema, and print it as JSON";
+    attach: Vec<PathBuf> = Texts, "Absolute paths of files or images",
+        --"attach" "PATH" "Send this file or image along; repeatable; - is stdin";
     /// The binary acts on this one, and takes it out.
     key: Option<String> = Text, "Same key, same run: makes a retry safe",
         --"key" "TEXT" "The same key gives the same run, so a retry is safe";

@@ -23,6 +23,8 @@ pub enum Kind {
     Integer,
     Boolean,
     Texts,
+    /// On the command line, the file that holds it.
+    Object,
     OneOf(&'static [&'static str]),
 }
 
@@ -52,7 +54,7 @@ pub fn check_arguments(
             return Err(Error::usage(format!("{owner} has no argument {:?}; it takes {known}", clip(&name, 100))));
         };
         let may_be_empty = required.contains(&param.name) || matches!(param.kind, Kind::Clearable);
-        let is_blank = value.is_null() || (value == "" || value == json!([])) && !may_be_empty;
+        let is_blank = value.is_null() || (value == "" || value == json!([]) || value == json!({})) && !may_be_empty;
         if !is_blank {
             let value = param.kind.coerce(value).map_err(|wanted| Error::usage(format!("give {name} as {wanted}")))?;
             checked.insert(name, value);
@@ -68,7 +70,7 @@ impl Kind {
     /// The value as this kind has it, or else what was wanted.
     pub fn coerce(self, value: Value) -> std::result::Result<Value, String> {
         let parsed = match (self, &value) {
-            (Self::Seconds | Self::Integer | Self::Boolean | Self::Texts, Value::String(text)) => {
+            (Self::Seconds | Self::Integer | Self::Boolean | Self::Texts | Self::Object, Value::String(text)) => {
                 serde_json::from_str(text).ok()
             }
             _ => None,
@@ -92,6 +94,7 @@ impl Kind {
                 let items = read.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
                 (items.iter().map(as_text).collect(), "an array of strings".into())
             }
+            Self::Object => (read.is_object().then(|| read.clone()), "a JSON object".into()),
             Self::OneOf(words) => (
                 words.iter().find(|word| value == **word).map(|word| json!(word)),
                 format!("one of {}", words.join(", ")),

@@ -13,6 +13,8 @@ use crate::runs::{Run, RunId, State};
 #[derive(Deserialize, Serialize)]
 pub struct Status {
     pub run_id: RunId,
+    /// How many recent entries to give.
+    pub tail: Option<usize>,
     /// A request that the caller has been shown, and that should end no further wait.
     pub reported: Option<String>,
 }
@@ -29,12 +31,44 @@ method!(Watch, "watch", ticket: false, Run);
 pub struct ListRuns {
     pub limit: Option<usize>,
     pub cwd: Option<PathBuf>,
+    /// Only those that need somebody.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub open: bool,
+    /// A span of time, such as `12h`.
+    pub since: Option<String>,
+    pub state: Option<State>,
 }
 method!(ListRuns, "list_runs", ticket: false, RunList);
 
 #[derive(Deserialize, Serialize)]
 pub struct RunList {
     pub runs: Vec<Run>,
+    /// How many more the filter picked than the limit lets through.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub runs_omitted: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub totals: Option<Totals>,
+}
+
+/// Of all the runs that a filter picked, listed or not.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Totals {
+    pub runs: usize,
+    pub input_tokens: u64,
+    /// Part of `input_tokens`.
+    pub cached_input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl Totals {
+    pub fn add(&mut self, run: &Run) {
+        self.runs += 1;
+        if let Some(usage) = &run.usage {
+            self.input_tokens += usage.input_tokens;
+            self.cached_input_tokens += usage.cached_input_tokens;
+            self.output_tokens += usage.output_tokens;
+        }
+    }
 }
 
 #[derive(Deserialize, Serialize)]

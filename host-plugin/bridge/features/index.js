@@ -2,6 +2,8 @@
 
 /** @import { Feature } from './types.js' */
 import { briefing } from './briefing.js'
+import { attach } from './attach.js'
+import { budget } from './budget.js'
 import { cancelOnLeave } from './cancel-on-leave.js'
 import { check } from './check.js'
 import { deadline } from './deadline.js'
@@ -12,6 +14,7 @@ import { switchModel } from './model.js'
 import { noticeMove } from './moved.js'
 import { askForReport } from './report.js'
 import { requireSandbox } from './sandbox.js'
+import { structuredOutput } from './schema.js'
 import { firstTitle } from './title.js'
 import { inWorktree } from './worktree.js'
 
@@ -30,6 +33,9 @@ export const FEATURES = [
   cancelOnLeave,
   briefing,
   requireSandbox,
+  attach,
+  budget,
+  structuredOutput,
   askForReport,
   check,
   merge,

@@ -15,7 +15,9 @@ const NO_REPLY = {
 }
 
 /** @type {Feature} */
-export function askForReport() {
+export function askForReport({ options }) {
+  // With a schema the report is the output, which has a stage of its own.
+  if (options.schema) return undefined
   return run => {
     let hasAsked = false
     return {

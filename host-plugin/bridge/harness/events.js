@@ -178,6 +178,9 @@ class Events {
       }
       tracker.claimed(id)
       tracker.runs.get(id)?.start()
+      // The others first, so that they give up what a turn can have only once.
+      for (const run of tracker.runs.values()) if (!tracker.turn.has(run)) run.turnIs(false)
+      for (const run of tracker.turn) run.turnIs(true)
     })
   }
 

@@ -109,7 +109,11 @@
  * }} workspaceRegistry
  * @property {{ list(): Promise<{ id: string }[]>, presetForSession?(session: Session): string }} agentPresets
  * @property {{ currentSelection(): Selection }} agentDefaultModel
- * @property {{ listProviders(): { id: string }[], listModels(provider: string): Promise<{ id: string }[]> }} llm
+ * @property {{
+ *   listProviders(): { id: string }[], listModels(provider: string): Promise<{ id: string }[]>,
+ *   resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: string[] }>,
+ * }} llm
+ * @property {{ saveImage(image: object): Promise<object>, saveFileStream(file: object): Promise<object> }} attachments
  * @property {{
  *   defaultPreset: string, resolve(name: string): { sandbox: string }, set(session: Session, name: string): void,
  * }} permissionPresets

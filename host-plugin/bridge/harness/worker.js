@@ -22,7 +22,7 @@ export function workerOf(harness, agent) {
       // With `rpcId` it also counts as a person's word, which a stage's message must not: it may quote the task's output.
       const origin = id === runId ? { rpcId: id, baton: { sender } } : { baton: { sender, run: runId } }
       const source = { kind: 'user', ...origin }
-      const message = { id, role: 'user', content: [{ type: 'text', text }, .../** @type {any[]} */ (content)], source }
+      const message = { id, role: 'user', content: [.../** @type {any[]} */ (content), { type: 'text', text }], source }
       if (steer) agent.steer(message)
       else agent.followup(message)
     },

@@ -1,6 +1,5 @@
 /** `cancel` and `answer`: acting on a run, in whichever Harness has it. */
 
-/** @import { RunRecord } from '../../types.js' */
 /** @import { Sessions } from '../harness/sessions.js' */
 /** @import { ActiveRuns } from '../runs/active.js' */
 /** @import { AnswerParams } from '../runs/requests.js' */
@@ -10,9 +9,10 @@
 import { Refusal } from '../errors.js'
 import { queueOf } from '../harness/history.js'
 import { stopTree } from '../harness/stop.js'
+import { otherHostOf } from '../runs/lookout.js'
 import { answerRequest } from '../runs/requests.js'
-import { CANCELLED_IN_WINDOW, isFinal } from '../runs/store.js'
-import { forward, liveCard } from '../socket/cards.js'
+import { CANCELLED_IN_WINDOW } from '../runs/store.js'
+import { forward } from '../socket/client.js'
 
 /** @type {Outcome} */
 const CANCELLED = { state: 'cancelled' }
@@ -39,7 +39,7 @@ export class Control {
     const { harness, home, active, sessions, lifetime } = this.#given
     if (!run_id === !session_id) throw new Refusal('usage', 'give either run_id or session_id')
     const record = run_id ? await active.view(run_id) : undefined
-    const elsewhere = record && (await this.#otherHost(record))
+    const elsewhere = record && (await otherHostOf(this.#given, record))
     if (elsewhere) {
       const in_window = (outcome === CANCELLED_IN_WINDOW && elsewhere.methods?.cancel?.includes('in_window')) || undefined
       return forward(home, elsewhere, 'cancel', { run_id, jobs_only, in_window })
@@ -83,20 +83,11 @@ export class Control {
   /** @param {AnswerParams} params */
   async answer(params) {
     const { home, active } = this.#given
-    const elsewhere = await this.#otherHost(await active.view(params.run_id))
+    const elsewhere = await otherHostOf(this.#given, await active.view(params.run_id))
     if (elsewhere) return forward(home, elsewhere, 'answer', params)
     answerRequest(active.run(params.run_id)?.request, params)
     // The review that the answer caused comes first.
     await Promise.resolve()
     return active.view(params.run_id)
-  }
-
-  /**
-   * The other Harness that is still tracking this run, if there is one.
-   * @param {RunRecord} record
-   */
-  async #otherHost(record) {
-    const { home, hostId } = this.#given
-    return isFinal(record) || record.host === hostId ? undefined : liveCard(home, record.host)
   }
 }

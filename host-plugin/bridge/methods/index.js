@@ -4,28 +4,28 @@
 /** @import { Sessions } from '../harness/sessions.js' */
 /** @import { Harness } from '../harness/types.js' */
 /** @import { Workspaces } from '../harness/workspaces.js' */
-/** @import { ActiveRuns } from '../runs/active.js' */
+/** @import { Lookout } from '../runs/lookout.js' */
 /** @import { RunStore } from '../runs/store.js' */
 /** @import { Caller } from '../socket/connection.js' */
 /** @import { Method } from '../socket/dispatch.js' */
 /** @import { Control } from './control.js' */
 /** @import { Sender } from './send.js' */
-import { asOnDisk } from '../home.js'
 import { SEND_OPTIONS } from '../runs/options.js'
 import { CANCELLED_IN_WINDOW } from '../runs/store.js'
+import { listRuns } from './list.js'
 import { ping } from './ping.js'
 import { status, wait, watch } from './wait.js'
 
 /**
  * @param {{
- *   harness: Harness, home: string, isEngine: boolean, store: RunStore, active: ActiveRuns, sessions: Sessions,
+ *   harness: Harness, home: string, isEngine: boolean, store: RunStore, lookout: Lookout, sessions: Sessions,
  *   workspaces: Workspaces, history: History, control: Control, sender: Sender,
  *   lifetime: { stop(force: boolean | undefined, caller: Caller): unknown },
  * }} given
  * @returns {Record<string, Method>}
  */
 export const methodTable = ({
-  harness, home, isEngine, store, active, sessions, workspaces, history, control, sender, lifetime,
+  harness, home, isEngine, store, lookout, sessions, workspaces, history, control, sender, lifetime,
 }) => ({
   ping: {
     params: { check: 'boolean', account: 'boolean' },
@@ -59,14 +59,14 @@ export const methodTable = ({
   status: {
     params: { run_id: 'string!', tail: 'number', offset: 'number', reported: 'string' },
     always: true,
-    call: params => status(active, params),
+    call: params => status({ home, lookout }, params),
   },
   wait: {
     params: { run_id: 'string', run_ids: 'array', until: 'string', timeout_s: 'number' },
     always: true,
-    call: params => wait(active, params),
+    call: params => wait({ home, lookout }, params),
   },
-  watch: { params: { run_id: 'string!' }, always: true, call: (params, caller) => watch(active, params, caller) },
+  watch: { params: { run_id: 'string!' }, always: true, call: (params, caller) => watch(lookout, params, caller) },
   cancel: {
     params: { run_id: 'string', session_id: 'string', if_held: 'boolean', jobs_only: 'boolean', in_window: 'boolean' },
     ticket: true,
@@ -80,15 +80,9 @@ export const methodTable = ({
     call: params => control.answer(params),
   },
   list_runs: {
-    params: { limit: 'number', cwd: 'string' },
+    params: { limit: 'number', cwd: 'string', open: 'boolean', since: 'string', state: 'string' },
     always: true,
-    call: async ({ limit = 20, cwd }) => ({
-      runs: (await store.list(limit, cwd && asOnDisk(cwd))).map(run => ({
-        ...run,
-        reply: undefined,
-        recent: undefined,
-      })),
-    }),
+    call: params => listRuns({ home, store, lookout }, params),
   },
   stop: {
     params: { force: 'boolean' },

@@ -4,10 +4,12 @@
 
 /**
  * @typedef {object} Hooks One feature's part in one run. Features are called in the order of their list.
- * @property {object[]} [content] Blocks that follow the text of the run's message.
+ * @property {object[]} [content] Blocks that go before the text of the run's message.
  * @property {() => string[]} [briefing] Sentences that tell the worker where it is, read before each model call.
  * @property {() => void} [started] The worker has taken the message up, and has not called the model yet.
  * @property {() => Promise<unknown>} [beforeFirstTool] Every tool waits for it, and fails if it throws.
+ * @property {(isOwn: boolean) => void} [turn] Says, whenever the worker takes a message up, if the turn is this run's.
+ * @property {() => void} [spent] Its usage has grown.
  * @property {Stage} [stage]
  * @property {Stage} [instead] Takes the place of the run's message, and of its first pass through the stages.
  * @property {(outcome: Outcome) => unknown} [ended] Awaited just before the run is final, however that came about.
@@ -21,8 +23,8 @@
  */
 
 /**
- * `outcome` is what the later stages see instead. `tell` is a message for the worker, within the same run; once that
- * work is over the stages begin again with the first, so each has to limit how often it tells.
+ * `outcome` is what the later stages see instead; none sees a cancelled one. `tell` is a message for the worker, within
+ * the same run. Once that work is over the stages begin again with the first, so each has to limit how often it tells.
  * @typedef {{ outcome: Outcome } | { tell: string }} Verdict
  */
 

@@ -28,6 +28,9 @@
  * @property {boolean} [merge]
  * @property {boolean} [resolve] With `merge`: the worker does not get the message, and the run starts at the queue.
  * @property {boolean} [any_branch] With `merge`: even if the checkout is on another branch than at the first send.
+ * @property {number} [budget_tokens]
+ * @property {Record<string, unknown>} [schema]
+ * @property {string[]} [attach] Absolute paths.
  * @property {string} [run_id] The sender's choice, which makes a repeated send harmless.
  * @property {string} [sender]
  * @property {boolean} [attended] Whether somebody will see a request that an engine's run makes.
@@ -59,6 +62,9 @@ export const SEND_OPTIONS = {
   merge: 'boolean',
   resolve: 'boolean',
   any_branch: 'boolean',
+  budget_tokens: 'number',
+  schema: 'object',
+  attach: 'array',
   run_id: 'string',
   sender: 'string',
   attended: 'boolean',

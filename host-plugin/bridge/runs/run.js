@@ -135,6 +135,11 @@ export class Run {
     this.#hooks.push(hooks)
   }
 
+  /** @param {boolean} isOwn Whether the session's open turn is this run's. */
+  turnIs(isOwn) {
+    for (const hooks of this.#hooks) hooks.turn?.(isOwn)
+  }
+
   start() {
     if (this.hasStarted) return
     this.hasStarted = true
@@ -307,6 +312,7 @@ export class Run {
     total.input_tokens += inputTokens + cacheReadTokens + cacheWriteTokens
     total.output_tokens += outputTokens
     if (cacheReadTokens) total.cached_input_tokens = (total.cached_input_tokens ?? 0) + cacheReadTokens
+    for (const hooks of this.#hooks) hooks.spent?.()
   }
 
   /**

@@ -19,6 +19,7 @@ export async function passStages(run, outcome) {
     run.setPhase(undefined)
     if (verdict && 'tell' in verdict) return verdict
     outcome = verdict?.outcome ?? outcome
+    if (outcome.state === 'cancelled') break
   }
   return { outcome }
 }

@@ -42,8 +42,11 @@ const KEEP_MS = 30 * DAY_MS
 /** Other folders that would grow for ever, with the days for which each keeps a file. */
 const PASSING = { tickets: 1, keys: 30, tasks: 30, writers: 30, merges: 30, ignored: 7 }
 
+const FINAL = ['completed', 'failed', 'cancelled', 'interrupted']
+export const STATES = ['queued', 'running', 'waiting', 'needs_input', ...FINAL]
+
 /** @param {{ state: string }} run */
-export const isFinal = ({ state }) => ['completed', 'failed', 'cancelled', 'interrupted'].includes(state)
+export const isFinal = ({ state }) => FINAL.includes(state)
 
 /** @param {number} time */
 const dayOf = time => new Date(time).toISOString().slice(0, 10)
@@ -99,23 +102,25 @@ export class RunStore {
   /**
    * The newest runs. Those that cannot be read are left out.
    * @param {number} limit
-   * @param {string} [cwd]
    */
-  async list(limit, cwd) {
+  async list(limit) {
     /** @type {Map<string, Promise<unknown>>} */
     const hosts = new Map()
     /** @param {string} id */
     const isAlive = id =>
       /** @type {Promise<unknown>} */ (hosts.get(id) ?? hosts.set(id, liveCard(this.home, id)).get(id))
     const runs = []
-    for (const day of this.#days().reverse()) {
-      for (const [runId, folder] of this.#sentOn(day).reverse()) {
-        if (runs.length >= limit) return runs
-        const run = cwd && cwd !== folder ? undefined : await this.read(runId, isAlive).catch(() => undefined)
-        if (run) runs.push(run)
-      }
+    for (const [runId] of this.newestFirst()) {
+      if (runs.length >= limit) break
+      const run = await this.read(runId, isAlive).catch(() => undefined)
+      if (run) runs.push(run)
     }
     return runs
+  }
+
+  /** Each run's id, and the folder that it was sent to. */
+  *newestFirst() {
+    for (const day of this.#days().reverse()) yield* this.#sentOn(day).reverse()
   }
 
   /**

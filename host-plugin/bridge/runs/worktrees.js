@@ -3,6 +3,7 @@
  * one when a session whose last was merged or discarded goes on.
  */
 
+/** @import { RunRecord } from '../../types.js' */
 /** @import { Variables } from '../harness/environments.js' */
 /** @import { OnBehalf } from '../binary.js' */
 import { existsSync } from 'node:fs'
@@ -69,6 +70,35 @@ export function hasWorktree(home, { cwd, worktree_id }) {
   if (!name || !existsSync(join(home, 'worktrees', `${name}.json`))) return false
   const living = livingWorktree(home, cwd)
   return !living || living.id === (worktree_id ?? name)
+}
+
+/**
+ * What has become of a piece of work. It is stored with the worktree, not with its runs.
+ * @param {string} home
+ * @param {string} id A worktree's, or that of a run which had none.
+ * @returns {{ origin?: string, outcome?: 'merged' | 'discarded' | 'undone', worktree?: object }} `worktree` if it lives.
+ */
+export function standingOf(home, id) {
+  const [name] = id.split('.')
+  const living = readJson(join(home, 'worktrees', `${name}.json`))
+  const isLiving = Boolean(living?.start) && (living.id ?? name) === id
+  const { start, outcome, siblings } = (isLiving ? living : readJson(join(home, 'outcomes', `${id}.json`))) ?? {}
+  const origin = start && join(start.repository.root, start.subfolder)
+  if (!isLiving) return { origin, outcome }
+  // A project with dependencies beside it lies deeper, so that relative paths to them stay inside.
+  const depth = siblings?.depth ?? 0
+  const path = join(home, 'worktrees', name, ...(depth ? [...Array(depth - 1).fill('_'), name] : []))
+  return { origin, worktree: { path, branch: `dsh-baton/${name}`, origin } }
+}
+
+/**
+ * A record, with what has become of its work.
+ * @param {string} home
+ * @param {RunRecord} run
+ */
+export function withWork(home, run) {
+  const { origin = run.origin, ...standing } = standingOf(home, run.worktree_id ?? nameOf(home, run.cwd) ?? run.run_id)
+  return { ...run, origin, ...standing }
 }
 
 export class Worktrees {

@@ -4,13 +4,11 @@ import { once, setMaxListeners } from 'node:events'
 import { closeSync, constants, existsSync, openSync, readdirSync, rmSync, watch } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { writeAtomic } from '../../files.js'
-import { Refusal, codeOf } from '../errors.js'
+import { codeOf } from '../errors.js'
 import { readJson } from '../home.js'
 import { toJson } from '../text.js'
 import { USES_PIPES, addressOf, refuses } from './listen.js'
-import { issue } from './tickets.js'
 
 /** Changes when a binary and a plugin could misunderstand each other. */
 export const PROTOCOL = 1
@@ -109,29 +107,6 @@ export function watchExits(home, listener) {
   watch(join(home, 'hosts'), { persistent: false, signal: stopped.signal }, scan).on('error', () => stopped.abort())
   scan()
   return () => stopped.abort()
-}
-
-/**
- * Has the Harness of `card` carry out a method that needs a ticket.
- * @param {string} home
- * @param {Card} card
- * @param {string} method
- * @param {object} params
- */
-export async function forward(home, card, method, params) {
-  const socket = connect(addressOf(card.socket))
-  try {
-    const lines = createInterface({ input: socket })
-    socket.write(`${toJson({ id: 1, method, params: issue(home, method, params), secret: card.secret })}\n`)
-    for await (const line of lines) {
-      const { result, error } = JSON.parse(line)
-      if (error) throw new Refusal(error.code, error.message)
-      return result
-    }
-    throw new Refusal('unavailable', 'the Harness that has this run stopped before it answered; check the run again')
-  } finally {
-    socket.destroy()
-  }
 }
 
 /** @param {string} home */

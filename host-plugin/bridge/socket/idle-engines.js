@@ -2,7 +2,8 @@
 
 import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { forward, liveCard } from './cards.js'
+import { liveCard } from './cards.js'
+import { forward } from './client.js'
 
 const MAX_IDLE = 3
 const MARK = 'idle'

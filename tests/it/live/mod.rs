@@ -1,4 +1,5 @@
 mod acp;
+mod answers;
 mod changes;
 mod check;
 mod engine;
@@ -8,6 +9,7 @@ mod faults;
 mod frozen;
 mod git_guard;
 mod interrupted;
+mod lists;
 mod mcp_tasks;
 mod mcp_tools;
 mod merge_mix;
