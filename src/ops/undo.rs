@@ -65,7 +65,7 @@ pub fn undo(settings: &Settings, ids: &[RunId], force: bool) -> Result<Vec<Undo>
     let mut runs = one_for_each_worktree(settings, ids)?;
     runs.sort_by_cached_key(|run| {
         let landed = own_worktree(settings, run).ok().flatten().and_then(|worktree| worktree.ended_at(settings));
-        Reverse(landed.unwrap_or(run.sent_at + (run.elapsed_s * 1000.0) as u64))
+        Reverse(landed.or(run.ended_at))
     });
     let undo_one = |run: &Run| match own_worktree(settings, run)? {
         Some(worktree) => undo_in_worktree(settings, run, &worktree),

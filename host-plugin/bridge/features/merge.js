@@ -1,6 +1,6 @@
 /**
- * `merge`: the run completes once its work is in the checkout. It gives up its turn in the queue whenever the worker has
- * to act, and takes a new one afterwards. With `resolve`, it has no work of its own and starts at the queue.
+ * `merge`: the run completes once its work is in the checkout. It gives up its turn in the queue whenever the worker
+ * has to act, and takes a new one afterwards. With `resolve`, it has no work of its own and starts at the queue.
  */
 
 /** @import { Call } from '../binary.js' */

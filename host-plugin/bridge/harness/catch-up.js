@@ -58,8 +58,8 @@ export function catchUpAfterConflicts({ root }, { home, worktrees, warn }) {
     const isFollowUp = messages.some(({ source }) => source.kind === 'user' && !source.baton?.run)
     const notice = isFollowUp && hasConflict(agent) ? await catchUp(agent) : ''
     const decision = await next()
-    if (notice && decision.kind === 'enter') return { ...decision, messages: [ownMessage(notice), ...decision.messages] }
-    return decision
+    if (!notice || decision.kind !== 'enter') return decision
+    return { ...decision, messages: [ownMessage(notice), ...decision.messages] }
   }
 
   /** @param {{ agent: Agent }} event */

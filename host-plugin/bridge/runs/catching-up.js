@@ -38,13 +38,15 @@ export function describeConflicts(conflicts, origin) {
   if (!conflicts.length) return []
   const shown = conflicts.slice(0, MAX_HUNKS).map(({ path, hunk }) => `${path}:\n${fenced(hunk)}`)
   const rest = conflicts.slice(MAX_HUNKS).map(({ path }) => path)
+  const unmarked =
+    'A conflict that is described in words has no markers: leave that file as it should be, and delete any ' +
+    `copy whose name ends in ~task or ~checkout.${origin ? ` You can read the other side in ${origin}.` : ''}`
   return [
     'Your work conflicts with those changes. Below, "task" is your side and "checkout" is the other, and paths start ' +
       "at the repository's root. Edit each file so that it does what both sides meant, and leave no conflict marker.",
     ...shown,
     ...(rest.length ? [`There are conflicts in these as well: ${names(rest)}.`] : []),
-    'A conflict that is described in words has no markers: leave that file as it should be, and delete any ' +
-      `copy whose name ends in ~task or ~checkout.${origin ? ` You can read the other side in ${origin}.` : ''}`,
+    ...(conflicts.every(({ hunk }) => /^(<{7}|>{7})/m.test(hunk)) ? [] : [unmarked]),
   ]
 }
 

@@ -46,7 +46,7 @@ pub struct Open {
 impl Worktree {
     /// While markers from last time are left, this only reports them, as new ones could fall between them.
     pub fn catch_up(&self, settings: &Settings, in_use: InUse) -> Result<CaughtUp> {
-        let checkout = Checkout::lock(settings, &self.wait_ready(settings)?.target(None)?.root)?;
+        let checkout = Checkout::lock(settings, &self.wait_ready(settings)?.target(settings, None)?.root)?;
         checkout.settle(in_use)?;
         let worktree = Handle::of(self).open(settings)?;
         if !worktree.is_live() {

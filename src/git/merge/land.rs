@@ -86,7 +86,7 @@ pub struct Remarks {
 impl Worktree {
     /// Merges the worktree's changes into the checkout as uncommitted edits, and ends the worktree.
     pub fn merge(&self, settings: &Settings, terms: &Terms) -> std::result::Result<Arrival, Refusal> {
-        let target = self.wait_ready(settings)?.target(terms.into)?;
+        let target = self.wait_ready(settings)?.target(settings, terms.into)?;
         let checkout = Checkout::lock(settings, &target.root)?;
         let again = format!("{} Look at them, move aside what is in the way, and merge again", nothing_merged(self));
         match checkout.settle(terms.in_use)? {
@@ -145,7 +145,7 @@ impl Worktree {
     }
 
     /// The checkout to merge into.
-    pub(super) fn target(&self, into: Option<&Path>) -> Result<Repository> {
+    pub(super) fn target(&self, settings: &Settings, into: Option<&Path>) -> Result<Repository> {
         let own = &self.start.repository;
         let Some(into) = into else {
             let is_there = sys::real_path(&own.root).is_ok_and(|real| real == own.root) && own.git_dir.exists();
@@ -154,10 +154,10 @@ impl Worktree {
             return if is_there { Ok(own.clone()) } else { Err(Error::new(Code::CheckoutMoved, message)) };
         };
         let folder = sys::real_path(into).cannot("find", into)?;
-        let worktrees = self.path.parent().unwrap_or(&self.path);
-        let found = Repository::holding(&folder).filter(|found| !found.root.starts_with(worktrees));
-        // One that holds our own folder could be made to rewrite it.
-        let found = found.filter(|found| found == own || !worktrees.starts_with(&found.root));
+        let home = sys::real_path(&settings.home).cannot("find", &settings.home)?;
+        // A merge into one that holds our own folder, or lies in it, could rewrite our records.
+        let is_apart = |root: &Path| !root.starts_with(&home) && !home.starts_with(root);
+        let found = Repository::holding(&folder).filter(|found| found == own || is_apart(&found.root));
         found.ok_or_else(|| {
             Error::usage(format!("{} is not in a project's git checkout; name the checkout's folder", into.display()))
         })
@@ -269,12 +269,13 @@ pub fn resume(checkout: &Checkout, write: Write, worktree: &Handle, tree: &str, 
     if !is_idle || !Work::of(settings, &worktree).is_ok_and(|work| work.tree == tree) {
         checkout.take_back(&write)?;
         return Ok(Settled::TakenBack(write, Paths::new()));
-    };
+    }
     let strangers = checkout.resume(&write)?;
     if !strangers.is_empty() {
         return Ok(Settled::TakenBack(write, strangers));
     }
-    let arrival = finish(checkout, &write, &worktree)?;
+    // Other files may have been edited since the interruption.
+    let arrival = Arrival { checked: false, ..finish(checkout, &write, &worktree)? };
     Ok(Settled::Finished(write, Some(arrival)))
 }
 

@@ -50,7 +50,7 @@ impl Worktree {
         let base = &worktree.start;
         let mut work = Work::of(settings, &worktree)?;
         let theirs = work.without_stray_links(&worktree)?;
-        if theirs != base.tree && worktree.target(None).is_ok() {
+        if theirs != base.tree && worktree.target(settings, None).is_ok() {
             let ours = present_tree(settings, base)?;
             let merged = three_way(&work.git, &base.store, &base.tree, [(CHECKOUT, &ours), (TASK, &theirs)])?;
             if merged.conflicts.is_empty() {

@@ -74,7 +74,8 @@ impl Checkout<'_> {
     pub fn settle(&self, in_use: InUse) -> Result<Option<Settled>> {
         let Some(write) = self.unfinished()? else { return Ok(None) };
         let is_restore = matches!(write.purpose, Purpose::Restore { .. });
-        if !is_restore && !write.repository.root.exists() {
+        // With its files or its trees gone it can go neither way, and must not hold up every later merge.
+        if !write.store.path.exists() || (!is_restore && !write.repository.root.exists()) {
             return self.close().map(|()| None);
         }
         if write.abandoned && !is_restore {

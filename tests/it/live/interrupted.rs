@@ -28,11 +28,13 @@ impl Trials {
     fn new() -> Self {
         let mut stage = Stage::with_engine();
         stage.sh(&format!(
-            "git init -q; mkdir f gone; for n in $(seq 1000 {}); do seq 20 > f/$n; done; seq 9000 > large; echo x > gone/x
+            "git init -q; mkdir f gone; for n in $(seq 1000 {}); do seq 20 > f/$n; done
+             seq 9000 > large; echo x > gone/x
              git add .; git commit -qm first; echo never committed > notes.md; chmod 600 f/1001 notes.md",
             999 + FILES
         ));
-        let task = "for f in f/* large; do echo task >> $f; done; rm -r notes.md gone; echo file > gone; mkdir n; echo n > n/n";
+        let task = "for f in f/* large; do echo task >> $f; done
+                    rm -r notes.md gone; echo file > gone; mkdir n; echo n > n/n";
         let run = Sent::from(&stage.run(&["--worktree"], &bash(task))).id;
         stage.json(&["stop"]);
         stage.sh("(echo mine; cat f/1100) > t; mv t f/1100; mkdir ../saved; cp -Rp . ../saved/project");
@@ -57,7 +59,8 @@ impl Trials {
     fn reset(&self) {
         // A git that outlived a killed merge, or the deleting of a worktree, may still be at it.
         until("the last trial is cleared away", || {
-            let clear = "rm -rf project home/.dsh-baton home/calls; cp -Rp saved/project project; cp -Rp saved/home home/.dsh-baton";
+            let clear = "rm -rf project home/.dsh-baton home/calls
+                         cp -Rp saved/project project; cp -Rp saved/home home/.dsh-baton";
             self.stage.command("sh").args(["-ec", clear]).current_dir(&self.stage.root).finish().code == Some(0)
         });
     }
@@ -82,7 +85,7 @@ impl Trials {
         assert_eq!(self.stage.baton(&["runs"]).finish().stderr, "");
     }
 
-    /// Signals the command as soon as it has replaced the file at `place`. Whether that was before the last one is luck.
+    /// Signals the command as soon as it has replaced the file at `place`. It may have replaced all by then.
     fn signal_among_the_files(&self, command: &str, place: usize, signal: i32) {
         let inode = || fs::metadata(self.stage.project.join(format!("f/{}", 1000 + place))).unwrap().ino();
         let (first, mut running) = (inode(), Running::start(&mut self.stage.baton(&[command, &self.run])));

@@ -36,14 +36,15 @@ on_both_backends! {
     fn five_tasks_that_append_to_one_file_all_land(stage) {
         stage.sh(REPOSITORY);
         let options = ["--merge", "--check", "! grep '^[<=>]' log"];
-        let send = |n| stage.send_with(&options, &(stage.hold("go") + &worker(&format!("echo {n} >> log; echo {n} > {n}.txt"))));
+        let script = |n| stage.hold("go") + &worker(&format!("echo {n} >> log; echo {n} > {n}.txt"));
+        let send = |n| stage.send_with(&options, &script(n));
         let runs = [1, 2, 3, 4, 5].map(send);
         stage.open("go");
         for (run, n) in runs.iter().zip(1..) {
             let done = stage.wait(run, 0);
             assert_eq!((&done["outcome"], &done["origin"]), (&json!("merged"), &json!(stage.project)));
             assert!(done["check"]["passed"] == true && done["worktree"].is_null() && done["unchecked_with"].is_null());
-            let own = json!([{"path": format!("{n}.txt"), "added": 1, "deleted": 0}, {"path": "log", "added": 1, "deleted": 0}]);
+            let own = json!([format!("{n}.txt"), "log".into()].map(|path| json!({"path": path, "added": 1, "deleted": 0})));
             assert_eq!(done["changes"]["files"], own, "what came in is not the run's");
         }
         assert_eq!(stage.sh("echo $(sort log)"), "1 2 3 4 5 start");
