@@ -1,15 +1,19 @@
 //! `queue`: the git work that the plugin has the binary do for the send option `merge`, and after a conflict.
 
 use std::sync::{Mutex, mpsc};
+use std::time::Duration;
 use std::{io, process, thread};
 
 use super::args::Args;
 use super::exit::Exit;
 use super::output;
 use crate::error::{Error, Result};
-use crate::ops::queue::{self, Entry, Plugin};
+use crate::ops::queue::{self, Entry, Need, Plugin};
 use crate::settings::Settings;
 use crate::sync::lock;
+
+/// Every merge and undo in the checkout waits meanwhile, and must not do so for ever if the Harness is frozen.
+const EVIDENCE_LIMIT: Duration = Duration::from_secs(30);
 
 static WRITING: Mutex<()> = Mutex::new(());
 
@@ -38,7 +42,8 @@ fn turn(settings: &Settings, entry: &Entry) -> Result<()> {
     });
     let ask = |need| {
         output::json(&need)?;
-        answers.recv().map_err(|_| Error::failed("the run has given up its turn"))
+        let patience = if matches!(need, Need::Evidence) { EVIDENCE_LIMIT } else { Duration::MAX };
+        answers.recv_timeout(patience).map_err(|_| Error::failed("the run has given up its turn"))
     };
     output::json(&queue::take_turn(settings, entry, &Plugin { ask: &ask, writing: &WRITING }))
 }

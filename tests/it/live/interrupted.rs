@@ -146,14 +146,16 @@ fn files_in(root: &Path) -> Files {
 fn a_killed_merge_or_undo_is_reported_and_finished_by_the_next() {
     let (trials, mut random) = (Trials::new(), Seeded(11));
     let (stage, run) = (&trials.stage, trials.run.as_str());
+    let mut kills = 0;
     for call in 1..=trials.git_calls {
         trials.reset();
         let killed = stage.baton(&["merge", run]).env("AT", call.to_string()).env("DO", "kill -KILL $PPID").finish();
-        // The two sides are read at once, so the count may skip a number.
-        assert!(killed.code.is_none() || call < trials.git_calls, "{killed:?}");
+        kills += usize::from(killed.code.is_none());
         trials.count_new();
         trials.finish("merge", &trials.new);
     }
+    // The two sides are read at once, so the count may skip a number.
+    assert!(kills > 10 && kills + 4 > trials.git_calls, "{kills} of {}", trials.git_calls);
     for _ in 0..4 {
         trials.stop_halfway("merge", &mut random);
         assert_contains(stage.baton(&["status", run]).finish().exits(0).stderr, &format!("`dsh-baton merge {run}`"));
