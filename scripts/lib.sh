@@ -6,6 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 harness_version=$(sed -n 's/^harness = .*==\(.*\)"\].*/\1/p' pyproject.toml)
 # A Harness that cannot host the plugin, on which tasks go through ACP.
 old_harness_version=0.1.5rc1
+uv_version=0.14.0
 
 python=python3 programs=bin
 [ "${OS:-}" != Windows_NT ] || python=python programs=Scripts
@@ -37,10 +38,29 @@ need_harness() {
   need_from_pypi target/harness deepseek-harness-runtime-bin "$harness_version"
 }
 
+# need_from_npm FOLDER NAME VERSION: installs it, with its program in FOLDER/node_modules/.bin.
+need_from_npm() {
+  [ ! -e "$1/$3" ] || return 0
+  note "Installing $2 $3 under $1"
+  npm install --silent --prefix "$1" "$2@$3" >&2
+  touch "$1/$3"
+}
+
+# Installs the package managers whose projects are tried in worktrees, and the wheel that pip builds one with.
+need_package_managers() {
+  need_node
+  need_from_npm target/tools/pnpm pnpm 12.31.0
+  need_from_pypi target/tools/uv uv "$uv_version"
+  local wheels=target/tools/uv/wheels
+  [ -e $wheels ] ||
+    target/tools/uv/$programs/pip download --quiet --disable-pip-version-check --dest $wheels setuptools==80.9.0 >&2
+}
+
 # Installs all that `cargo test` needs.
 need_for_rust_tests() {
   need_harness
   need_node_modules
+  need_package_managers
   need_from_pypi target/tools/old-harness deepseek-harness-runtime-bin "$old_harness_version"
   need_from_pypi target/tools/maturin maturin 1.17.3
   # The test of our wheel installs Harness from here, so that no test uses the network.

@@ -9,10 +9,13 @@ from peers import parallel, server, tasks
 from rig import Rig
 from scale import records, sessions, sizes
 from senders import senders
+from worktrees import worktrees
 
 PARTS = {
     part.__name__: part
-    for part in (server, tasks, parallel, latency, senders, records, sessions, sizes, operations, queue, binary, page)
+    for part in (
+        server, tasks, parallel, latency, senders, records, sessions, sizes, operations, worktrees, queue, binary, page
+    )
 }
 
 names = sys.argv[1:] or list(PARTS)

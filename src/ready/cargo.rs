@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,11 +13,24 @@ use toml_edit::{DocumentMut, Table};
 
 use super::Site;
 use crate::settings::Variables;
-use crate::{files, sys};
+use crate::{files, sys, text};
 
 /// The folders of a profile in which each entry is named `<name>-<hash of its build>`.
 const PARTS: [&str; 3] = [".fingerprint", "build", "deps"];
 const SETTINGS: [&str; 4] = ["config.toml", "config", "credentials.toml", "credentials"];
+
+/// Stands in front of `cargo` in a POSIX shell. Cargo compiles every dependency again when its home moves, so it keeps
+/// the user's, which is read-only, until it first has to download.
+const FRONT: &str = r#"#!/bin/sh
+here=${0%/*} folders=:$PATH:
+folders=${folders%%":$here:"*}:${folders#*":$here:"}
+folders=${folders#:}
+PATH=${folders%:}
+case $1 in +*) verb=$2 ;; *) verb=$1 ;; esac
+case $verb in add | update | fetch | generate-lockfile | install | vendor | info) mkdir -p "$here/../registry" ;; esac
+[ ! -d "$here/../registry" ] || export CARGO_HOME="${here%/*}"
+exec cargo "$@"
+"#;
 
 /// Says which paths in a `target` are safe to use in another copy of the project.
 pub fn reusable(target: &Path) -> io::Result<impl Fn(&Path) -> bool + Sync + use<>> {
@@ -40,20 +54,26 @@ pub fn reusable(target: &Path) -> io::Result<impl Fn(&Path) -> bool + Sync + use
     })
 }
 
-/// Makes a home that the task can write, with the user's settings, and says how to use it. It is not the default,
-/// since Cargo compiles every dependency again when its home moves.
-pub fn prepare_home(site: &Site, variables: &Variables) -> Option<String> {
-    site.nearest("Cargo.toml")?;
-    let (theirs, ours) = (home(site, variables), site.cache("cargo"));
-    fs::create_dir_all(&ours).ok()?;
-    for name in SETTINGS.iter().filter(|name| theirs.join(name).is_file() && !ours.join(name).exists()) {
-        sys::copy_file(&theirs.join(name), &ours.join(name)).ok()?;
+/// Makes a home that the task can write, with the user's settings and `FRONT`, and says how to use it.
+pub fn prepare_home(site: &Site, variables: &Variables) -> io::Result<Option<String>> {
+    if site.nearest("Cargo.toml").is_none() {
+        return Ok(None);
     }
-    Some(format!(
-        "Cargo's own home is read-only here. Only if Cargo must download a crate, run it from then on with \
-         CARGO_HOME={}.",
-        crate::text::shell_word(&sys::shell_path(&ours))
-    ))
+    let (theirs, ours) = (home(site, variables), site.cache("cargo"));
+    fs::create_dir_all(front_folder(site))?;
+    for name in SETTINGS.iter().filter(|name| theirs.join(name).is_file() && !ours.join(name).exists()) {
+        sys::copy_file(&theirs.join(name), &ours.join(name))?;
+    }
+    let mut front = fs::File::create(front_folder(site).join("cargo"))?;
+    front.write_all(FRONT.as_bytes())?;
+    sys::install::make_executable(&front)?;
+    let ours = text::shell_word(&sys::shell_path(&ours));
+    Ok(Some(format!("If Cargo cannot write to its home to download a crate, run it with CARGO_HOME={ours}.")))
+}
+
+/// The folder that goes first on `PATH`.
+pub fn front_folder(site: &Site) -> PathBuf {
+    site.cache("cargo").join("front")
 }
 
 /// Whether the user has Cargo build all projects in one folder, where a copy would find the checkout's builds.

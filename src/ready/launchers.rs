@@ -13,7 +13,7 @@ pub fn relocate(launcher: &[u8], moves: &Moves) -> Content {
     }
     let is_shebang = |at: &usize| launcher[..*at].ends_with(b"#!") || launcher[..*at].ends_with(b"#!\"");
     let moved = match places.iter().filter(|at| !is_shebang(at)).collect::<Vec<_>>()[..] {
-        [] => of_pip(launcher, places[0], moves),
+        [] if !is_uvs(launcher) => of_pip(launcher, places[0], moves),
         [at] if is_uvs(launcher) => of_uv(launcher, *at),
         _ => None,
     };

@@ -13,6 +13,8 @@ mod moves;
 mod node;
 mod python;
 mod siblings;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -137,7 +139,10 @@ pub fn bring_surroundings(site: &Site, variables: &Variables, copies: &mut Vec<S
         let job = Job { site, moves, kind: Kind::Python, from: environment.into(), to: site.cache("venv") };
         prepared.note(&environment.to_string_lossy(), job.run());
     }
-    prepared.hints.extend(cargo::prepare_home(site, variables));
+    match cargo::prepare_home(site, variables) {
+        Ok(hint) => prepared.hints.extend(hint),
+        Err(error) => prepared.left_out.push(format!("Cargo has no home in which it could download: {error}.")),
+    }
 }
 
 /// A link that git holds cannot be re-pointed, as that would be a change. Names those that lead to the checkout.

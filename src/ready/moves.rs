@@ -51,7 +51,7 @@ impl Moves {
     pub fn text_with(&self, text: &[u8], spell: impl Fn(&[u8], &str) -> String) -> Option<Vec<u8>> {
         let (mut moved, mut copied, mut at) = (Vec::new(), 0, 0);
         while at < text.len() {
-            let Some((from, to)) = self.spelling_at(text, at) else {
+            let Some((from, to)) = may_start_path(&text[..at]).then(|| self.spelling_at(text, at)).flatten() else {
                 at += 1;
                 continue;
             };
@@ -67,17 +67,12 @@ impl Moves {
         Some(moved).filter(|moved| moved != text)
     }
 
-    /// Whether a moved folder's path starts at this place in `text`.
-    pub fn starts_at(&self, text: &[u8], at: usize) -> bool {
-        self.spelling_at(text, at).is_some()
+    /// Whether a moved folder's path is at this place in `bytes`, whatever comes before it.
+    pub fn starts_at(&self, bytes: &[u8], at: usize) -> bool {
+        self.spelling_at(bytes, at).is_some()
     }
 
     fn spelling_at(&self, text: &[u8], at: usize) -> Option<&(String, String)> {
-        // `-I/path` and `-L/path` are paths; `/other/path` and `/path-2` are other paths.
-        let follows_option = at >= 2 && text[at - 2] == b'-' && (at == 2 || !is_in_name(text[at - 3]));
-        if at > 0 && is_in_name(text[at - 1]) && !follows_option {
-            return None;
-        }
         self.spellings.iter().find(|(from, _)| {
             let is_same = text.get(at..at + from.len()).is_some_and(|part| sys::is_same_path(part, from.as_bytes()));
             is_same && !text.get(at + from.len()).is_some_and(|next| is_in_name(*next))
@@ -105,6 +100,12 @@ pub fn normal(path: &Path) -> PathBuf {
         }
     }
     steps.iter().collect()
+}
+
+/// `-I/path` holds the path `/path`, and `/other/path` does not.
+fn may_start_path(before: &[u8]) -> bool {
+    let word = before[before.len().saturating_sub(3)..].rsplit(|byte| !is_in_name(*byte)).next().unwrap_or_default();
+    matches!(word, [] | [b'-', _])
 }
 
 fn is_in_name(byte: u8) -> bool {

@@ -45,6 +45,9 @@ pub fn variables(site: &Site, given: &Variables) -> BTreeMap<String, String> {
     if cargo::shares_target(site, given) {
         changes.set("CARGO_TARGET_DIR", site.cache("target").into());
     }
+    if cargo::front_folder(site).is_dir() {
+        changes.prepend("PATH", vec![cargo::front_folder(site)]);
+    }
     let environment = site.cache("venv");
     if site.environment.is_some() && environment.is_dir() {
         changes.prepend("PATH", vec![environment.join(sys::ENVIRONMENT_PROGRAMS)]);

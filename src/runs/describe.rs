@@ -74,6 +74,7 @@ pub fn findings(run: &Run) -> Vec<String> {
     }
     if let Some(worktree) = &run.worktree {
         lines.push(format!("in the worktree {} until merged", worktree.path.display()));
+        lines.extend(worktree.prepared.left_out.iter().map(|sentence| one_line(sentence, 400)));
     }
     lines.extend(run.outcome.map(|outcome| match (outcome, &run.origin) {
         (Outcome::Merged, Some(origin)) => format!("merged into {}, uncommitted", origin.display()),

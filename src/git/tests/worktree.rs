@@ -150,3 +150,52 @@ fn worktrees_that_start_later_from_one_source_hold_its_files_and_never_merge_as_
     assert_eq!(scratch.contents(&begin("one").wait_ready(&scratch.settings).unwrap().path), then);
     assert_eq!(scratch.merge(&begin("two")), "");
 }
+
+#[test]
+fn instructions_come_first_and_what_worktreeinclude_names_is_kept_only_if_it_changed() {
+    let scratch = Scratch::new(
+        "printf '%s\\n' '.env*' data '*.local.md' .dsh >> .gitignore; printf '\\357\\273\\277.env*\\r\\ndata/\\r\\n' > rules
+         ln -s rules .worktreeinclude; mkdir -p data only .dsh/skills/a; echo \"DB=$PWD/db\" > .env
+         touch only/.env.test data/1 x.log AGENTS.local.md .dsh/skills/a/SKILL.md; head -c 5000000 /dev/zero > large",
+    );
+    let settings = &scratch.settings;
+    let begun = Worktree::create_from(settings, Source::take(settings, &scratch.repo).unwrap(), "w").unwrap();
+    let names = "find . -name .git -prune -o -type f -print | LC_ALL=C sort | xargs";
+    assert_eq!(scratch.sh_in(&begun.path, names), "./.dsh/skills/a/SKILL.md ./AGENTS.local.md");
+
+    let worktree = begun.wait_ready(settings).unwrap();
+    assert_eq!(scratch.sh_in(&worktree.path, "cat .env"), format!("DB={}/db", worktree.path.display()));
+    scratch.sh_in(&worktree.path, "test -f data/1 -a -f large -a -f only/.env.test -a ! -e x.log");
+    scratch.sh_in(&worktree.path, "echo K=2 >> .env; touch only/new; : > .gitignore");
+    assert_eq!(scratch.merge(&worktree), ".gitignore +0 -5, only/new +0 -0");
+    assert_eq!(scratch.sh_in(&worktree.ignored_files(settings), names), "./.env");
+}
+
+#[test]
+fn a_task_commits_as_the_user_does_in_that_checkout() {
+    let scratch = Scratch::new(
+        "git config -f ~/work user.name 'A \"work\" name'; git config --global includeIf.gitdir:~/repo/.path ~/work
+         ln -s \"$PWD/sub\" whole; ln -s sub near",
+    );
+    let git_folder = scratch.git_folder();
+    let worktree = scratch.worktree("test -d .git; echo 11 >> a.txt; git commit -qam more");
+    assert_eq!(scratch.sh_in(&worktree.path, "git log -1 --format=%an"), "A \"work\" name");
+    assert_eq!(scratch.git_folder(), git_folder);
+    assert!(worktree.prepared.left_out[0].ends_with("make them relative: whole."));
+}
+
+#[test]
+fn paths_out_of_the_checkout_resolve_for_each_project_and_none_leads_back() {
+    let scratch = Scratch::new(
+        "mkdir -p deep/app deep/tally deep/third; cd deep; echo tally > tally/name; echo third > third/name
+         echo 'third = { path = \"../third\" }' > tally/Cargo.toml; cd app; git init -q; mkdir own; echo checkout > own/name
+         echo '{\"a\": \"file:../tally\", \"b\": \"../app/own\", \"c\": \"../../sub\", \"d\": \"../none\"}' > package.json",
+    );
+    let settings = &scratch.settings;
+    let worktree = Worktree::create(settings, &scratch.repo.join("deep/app"), "w").unwrap();
+    let look = "echo tree > own/name; cat ../tally/name ../third/name ../app/own/name ../../sub/b.txt";
+    assert_eq!(scratch.sh_in(&worktree.path, look), "tally\nthird\ntree\nb");
+    assert_eq!(scratch.merge(&worktree), "own/name +1 -1");
+    assert_eq!(scratch.sh("cat deep/tally/name; ls ../.dsh-baton/worktrees; rm deep/app/package.json"), "tally");
+    assert_eq!(Worktree::reopen(settings, &worktree.path).unwrap().unwrap().path, worktree.path);
+}

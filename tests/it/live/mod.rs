@@ -15,6 +15,7 @@ mod mcp_tools;
 mod merge_mix;
 mod newer;
 mod options;
+mod projects;
 mod queue;
 mod replies;
 mod requests;

@@ -16,8 +16,7 @@ fn living(stage: &Stage) -> Vec<PathBuf> {
 fn hold_git(stage: &mut Stage, verb: &str) {
     let (real, gate) = (stage.sh("command -v git"), shell_until(&stage.gate("git")));
     let script = format!("#!/bin/sh\ncase \"$*\" in *'{verb}'*) : > ~/held; {gate};; esac\nexec '{real}' \"$@\"\n");
-    let git = stage.write(stage.root.join("bin/git"), script);
-    stage.sh(&format!("chmod +x '{}'", git.display()));
+    stage.script("git", &script);
     let path = format!("{}:{}", stage.root.join("bin").display(), stage.env["PATH"].display());
     stage.set("PATH", path);
 }
@@ -41,6 +40,29 @@ fn a_send_and_the_first_model_call_do_not_wait_for_the_files_but_tools_and_merge
     assert_eq!(merge.finish().exits(0).json()["merged"], true);
     assert_eq!(stage.sh("git status --short"), "");
     until("the merged one is deleted", || fs::read_dir(stage.baton_home().join("trash")).unwrap().count() == 0);
+}
+
+#[test]
+fn a_sender_that_is_killed_before_its_run_exists_leaves_no_worktree() {
+    let mut stage = Stage::with_engine();
+    stage.sh(REPOSITORY);
+    let never_ready = stage.script("dsh", "#!/bin/sh\necho $$ > ~/pid; mv ~/pid ~/held\nexec sleep 100\n");
+    stage.set("DSH_BIN", never_ready);
+    let held = stage.home.join("held");
+    let kill_sender = |stage: &Stage| {
+        let sender = Running::start(&mut stage.baton(&["run", "--worktree", "hi"]));
+        until("the sender is held up", || held.exists());
+        assert_ne!(living(stage), [] as [PathBuf; 0]);
+        drop(sender);
+        until("the worktree is gone", || living(stage).is_empty());
+    };
+    kill_sender(&stage);
+    signal(stage.read(&held).trim(), "KILL");
+    fs::remove_file(&held).unwrap();
+
+    hold_git(&mut stage, "checkout-index --all");
+    kill_sender(&stage);
+    stage.open("git");
 }
 
 on_both_backends! {
