@@ -5,10 +5,9 @@
 
 /** @import { RunRecord, Runs } from '../types.js' */
 import { setMaxListeners } from 'node:events'
-import { connect } from 'node:net'
-import { createInterface } from 'node:readline'
 import { isFinal } from '../bridge/runs/store.js'
 import { liveCard } from '../bridge/socket/cards.js'
+import { request } from '../bridge/socket/client.js'
 
 /** An older run that is still unfinished is followed from its next change of state. */
 const RECENT_RUNS = 300
@@ -29,17 +28,8 @@ export function watchLive(home, runs, listener) {
   async function follow({ run_id, host }) {
     const card = await liveCard(home, host)
     if (!card) return
-    const socket = connect({ path: card.socket, signal: stopped.signal }).unref().on('error', () => {})
-    socket.write(`${JSON.stringify({ id: 1, method: 'watch', params: { run_id }, secret: card.secret })}\n`)
-    try {
-      for await (const line of createInterface({ input: socket })) {
-        const { progress } = JSON.parse(line)
-        if (!progress || !followed.has(run_id)) return
-        listener(progress)
-      }
-    } finally {
-      socket.destroy()
-    }
+    const onProgress = (/** @type {RunRecord} */ latest) => followed.has(run_id) && listener(latest)
+    await request(card, 'watch', { run_id }, { signal: stopped.signal, onProgress })
   }
 
   /** @param {RunRecord} record */

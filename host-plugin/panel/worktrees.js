@@ -4,8 +4,7 @@
 /** @import { Outcome, Tab } from './types.js' */
 import { mkdirSync, watch } from 'node:fs'
 import { join } from 'node:path'
-import { readJson } from '../bridge/home.js'
-import { livingWorktree, nameOf, originOf } from '../bridge/runs/worktrees.js'
+import { nameOf, originOf, standingOf } from '../bridge/runs/worktrees.js'
 import { contained } from './harness.js'
 import { labelOf } from './user-files.js'
 
@@ -56,7 +55,6 @@ export function workOf(home, { run_id, cwd, origin = originOf(home, cwd), worktr
  * @returns {Outcome | undefined}
  */
 function outcomeOf(home, id) {
-  const ended = readJson(join(home, 'outcomes', `${id}.json`))
-  if (ended) return ended.outcome
-  return livingWorktree(home, join(home, 'worktrees', id.split('.')[0]))?.id === id ? 'unmerged' : undefined
+  const { outcome, worktree } = standingOf(home, id)
+  return worktree ? 'unmerged' : outcome
 }

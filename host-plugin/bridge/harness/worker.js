@@ -26,7 +26,10 @@ export function workerOf(harness, agent) {
       if (steer) agent.steer(message)
       else agent.followup(message)
     },
-    withdraw: id => void agent.inbox.remove(id),
+    withdraw(id) {
+      // An agent that has been unloaded cannot change its queue, which is cleared of our messages at its next load.
+      if (harness.agents?.get(agent.id) === agent) agent.inbox.remove(id)
+    },
     stop: () => stopTree(harness, agent),
     stopJobs: ids => Promise.allSettled(killJobs(harness, agent.id, ids)),
   }

@@ -10,10 +10,14 @@ import { isFinal } from './store.js'
 
 /** A Harness that takes longer is frozen, and its runs are shown as it last wrote them. */
 const ANSWER_LIMIT_MS = 2000
+/** For this long it is not asked again, or a list would wait that long for each of its runs. */
+const FROZEN_MS = 5000
 const RECONNECTS = 20
 const ALL_RECENT = 20
 
 export class Lookout {
+  /** The ids of the Harnesses that have just failed to answer. @type {Set<string>} */
+  #frozen = new Set()
   #given
 
   /** @param {{ home: string, hostId: string, active: ActiveRuns }} given */
@@ -31,9 +35,14 @@ export class Lookout {
     active.run(runId)?.reported(reported)
     const known = await active.view(runId)
     const card = await otherHostOf(this.#given, known)
-    if (!card) return known
+    if (!card || this.#frozen.has(card.id)) return known
     const signal = AbortSignal.timeout(ANSWER_LIMIT_MS)
-    return (await request(card, 'status', { run_id: runId, tail: ALL_RECENT, reported }, { signal })) ?? known
+    const answer = await request(card, 'status', { run_id: runId, tail: ALL_RECENT, reported }, { signal })
+    if (!answer && signal.aborted) {
+      this.#frozen.add(card.id)
+      setTimeout(() => this.#frozen.delete(card.id), FROZEN_MS).unref()
+    }
+    return answer ?? known
   }
 
   /**

@@ -4,7 +4,6 @@
  */
 
 /** @import { RunRecord } from '../../types.js' */
-/** @import { Variables } from '../harness/environments.js' */
 /** @import { OnBehalf } from '../binary.js' */
 import { existsSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
@@ -12,6 +11,8 @@ import { callBinary, callBinaryNow } from '../binary.js'
 import { contains, readJson } from '../home.js'
 
 const BLOCK_LIMIT_MS = 10_000
+
+/** @typedef {Record<string, string | undefined>} Variables */
 
 /**
  * @typedef {object} Worktree

@@ -15,7 +15,7 @@ import { FORMAT, RunStore } from '../../../host-plugin/bridge/runs/store.js'
 export const support = dirname(fileURLToPath(import.meta.url))
 export const repository = resolve(support, '../../..')
 
-const harness = join(repository, 'target/harness')
+const harness = process.env.BATON_TEST_HARNESS ?? join(repository, 'target/harness')
 const binary = resolve(process.env.DSH_BATON_BIN ?? join(repository, 'target/debug/dsh-baton'))
 
 /** Retries `check` until it stops throwing, and gives its result. */
