@@ -18,6 +18,9 @@ const WEEK: Duration = DAY.saturating_mul(7);
 /// Its time is when the store was last used.
 const KEPT: &str = "kept";
 
+const SMALL_PACK_BYTES: u64 = 1 << 20;
+const MAX_SMALL_PACKS: usize = 12;
+
 impl Store {
     /// Copies what the trees borrow from the repository, which may then be rewritten, collected or deleted. The store
     /// stays for a week from now, and for as long as a worktree uses it.
@@ -45,13 +48,44 @@ impl Store {
 
     /// Each of our packs has a `.keep` file, by which git leaves out of the next one what is in it.
     fn pack(&self, git: &Git, options: &[&str], ids: &[impl AsRef<[u8]>]) -> Result<()> {
+        self.write_packs(git, &[&["--honor-pack-keep"], options].concat(), ids)?;
+        self.join_small_packs(git)
+    }
+
+    /// Every git that we start opens every pack, so their number must not grow with that of the merges.
+    fn join_small_packs(&self, git: &Git) -> Result<()> {
+        let folder = self.path.join("objects/pack");
+        let lock = files::append_private(&self.path.join("joining.lock"))?;
+        if lock.try_lock().is_err() {
+            return Ok(());
+        }
+        let names = files::names_in(&folder)?;
+        let packs = names.iter().filter_map(|name| Some(format!("{}.pack", name.strip_suffix(".keep")?)));
+        let is_small = |name: &String| folder.join(name).metadata().is_ok_and(|pack| pack.len() < SMALL_PACK_BYTES);
+        let small: Vec<_> = packs.filter(is_small).collect();
+        if small.len() <= MAX_SMALL_PACKS {
+            return Ok(());
+        }
+        let joined = self.write_packs(git, &["--stdin-packs"], &small)?;
+        for name in small.iter().filter(|name| !joined.contains(name)) {
+            // One that resists, as an open file does on Windows, only holds a second copy.
+            for kind in ["keep", "idx", "rev", "pack"] {
+                let _ = fs::remove_file(folder.join(name).with_extension(kind));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns their file names.
+    fn write_packs(&self, git: &Git, options: &[&str], input: &[impl AsRef<[u8]>]) -> Result<Vec<String>> {
         let folder = self.path.join("objects/pack");
         files::create_private_dir(&folder)?;
         let prefix = folder.join("pack");
         let prefix = prefix.to_string_lossy();
-        let pack = ["pack-objects", "--quiet", "--window=0", "--honor-pack-keep", "--non-empty"];
-        let names = git.call(&[&pack, options, &[&prefix]].concat()).input(ids, b'\n').line()?;
-        names.lines().try_for_each(|name| files::write_private(&folder.join(format!("pack-{name}.keep")), b""))
+        let pack = ["pack-objects", "--quiet", "--window=0", "--non-empty"];
+        let ids = git.call(&[&pack, options, &[&prefix]].concat()).input(input, b'\n').line()?;
+        ids.lines().try_for_each(|id| files::write_private(&folder.join(format!("pack-{id}.keep")), b""))?;
+        Ok(ids.lines().map(|id| format!("pack-{id}.pack")).collect())
     }
 
     pub fn extend_life(&self) -> Result<()> {

@@ -100,7 +100,10 @@ impl<'a> Checkout<'a> {
             return Ok(progress.strangers);
         }
         write.modes.extend(progress.modes_of_deleted());
-        write.store.keep(&index.git, &[&write.before, &write.after])?;
+        // Catching up keeps the new base, and is never undone.
+        if !matches!(write.purpose, Purpose::CatchUp { .. }) {
+            write.store.keep(&index.git, &[&write.before, &write.after])?;
+        }
         self.open(write)?;
         let written = folder(write, &index, &scratch).write(&progress, &write.staging, &write.modes);
         self.conclude(write, &index, &edits, written)

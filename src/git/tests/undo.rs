@@ -59,3 +59,23 @@ fn a_discarded_worktrees_stash_comes_back_with_it() {
     assert!(undo(&scratch, &worktree).unwrap().unwrap().not_restored.is_empty());
     assert_eq!(scratch.sh_in(&worktree.path, "git stash pop -q; tail -n 1 a.txt"), "11");
 }
+
+#[test]
+fn many_merges_at_once_leave_few_packs_and_can_all_be_undone() {
+    let scratch = &Scratch::new("");
+    let merge_some = |thread| {
+        let worktrees = [0, 1, 2, 3, 4, 5, 6].map(|n| scratch.worktree(&format!("echo {thread} {n} > {thread}-{n}")));
+        worktrees.iter().for_each(|worktree| _ = scratch.merge(worktree));
+        worktrees
+    };
+    let worktrees = std::thread::scope(|scope| {
+        [0, 1, 2].map(|thread| scope.spawn(move || merge_some(thread))).map(|thread| thread.join().unwrap())
+    });
+    let packs = scratch.sh("ls ../.dsh-baton/snapshots/*/objects/pack/*.pack").lines().count();
+    assert!(packs < 16, "{packs}");
+    scratch.sh("rm -rf .git/objects/??");
+    for worktree in worktrees.as_flattened() {
+        undo(scratch, worktree).unwrap();
+    }
+    assert_eq!(scratch.sh("echo $(ls)"), "a.txt sub");
+}
