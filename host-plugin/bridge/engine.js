@@ -3,6 +3,7 @@
 /** @import { Harness } from './harness/types.js' */
 import { rmSync } from 'node:fs'
 import { exitApp } from './harness/app.js'
+import { noteDeferredRows } from './harness/deferred.js'
 import { loadLockAddonDirectly } from './harness/packaging.js'
 import { whyUnfit } from './harness/services.js'
 import { markBusy, markIdle } from './socket/idle-engines.js'
@@ -17,6 +18,7 @@ import { reportUnfit } from './unfit.js'
  * @property {string} folder The engine's own, removed when it exits.
  * @property {number} idle_s
  * @property {string[]} private_variables Set for Harness's sake, and to be kept from tasks.
+ * @property {string[]} deferred The ids of the rows that are off until a session needs them.
  */
 
 /** The least time before a first exit, so that the caller that started the engine gets to use it. */
@@ -46,6 +48,7 @@ export class Engine {
     this.#close = close
     for (const name of launch.private_variables) delete process.env[name]
     loadLockAddonDirectly(launch.folder)
+    noteDeferredRows(launch.deferred)
     // The starter closes stdout once the engine is up, and Harness takes an unhandled EPIPE as fatal.
     process.stdout.on('error', () => {})
     process.once('exit', () => {

@@ -10,7 +10,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::command::{Git, text};
-use super::listing::{Entry, Listing, Stamp, hash, version};
+use super::hash::hash;
+use super::listing::{Entry, Listing, Stamp, version};
 use super::repository::Repository;
 use super::store::{Store, copy_index};
 use super::walk::{Found, LeftOut, Note, Wanted, Why, walk};
@@ -37,6 +38,7 @@ pub struct Index<'a> {
     pub own_folders: Vec<Vec<u8>>,
     /// The walk covers the user's whole home folder, whose untracked files are no part of the project either.
     pub tracked_only: bool,
+    pub ignores_case: bool,
     settings: &'a Settings,
     _lock: File,
 }
@@ -81,7 +83,8 @@ impl<'a> Index<'a> {
         let from_root = |folder: &PathBuf| Some(folder_path(sys::real_path(folder).ok()?.strip_prefix(root).ok()?));
         let own_folders = [&settings.home, &settings.dsh_home].into_iter().filter_map(from_root).collect();
         let tracked_only = from_root(&settings.user_home).is_some_and(|home| home.starts_with(&store.scope(root)));
-        Ok(Self { git, file, store, repository, own_folders, tracked_only, settings, _lock: lock })
+        let ignores_case = store.ignores_case();
+        Ok(Self { git, file, store, repository, own_folders, tracked_only, ignores_case, settings, _lock: lock })
     }
 
     /// Records every file that is tracked, in the tree `earlier`, or neither ignored nor large.
@@ -177,7 +180,7 @@ impl<'a> Index<'a> {
             return Ok(held.tree.clone());
         }
         // The names are spelt as the disk spells them, and git must not respell them.
-        let git = self.git.clone().configured("core.ignorecase", "false");
+        let git = self.git.clone().configured("core.ignorecase", "false").configured("index.skiphash", "true");
         // Backwards, so that git has the least to shift.
         update_index(&git, &["--force-remove"], gone.iter().rev())?;
         update_index(&git, &["--add", "--remove", "--replace"], &fresh)?;
@@ -202,7 +205,7 @@ impl<'a> Index<'a> {
         let above = parents(&scope).map(|folder| on_disk(root, folder).with_file_name(".gitignore"));
         let files = above.chain(self.store.ignore_files(self.settings, root));
         let contents: Vec<_> = files.map(|file| if file.is_file() { fs::read(file).ok() } else { None }).collect();
-        hash((contents, self.store.ignores_case()))
+        hash((contents, self.ignores_case))
     }
 
     /// Starts afresh whenever the repository has been repacked, as that may drop objects that our entries name.

@@ -1,12 +1,11 @@
 //! What the last look at a working tree found, so that the next asks git only about what differs.
 
-use std::collections::HashMap;
 use std::fs::{self, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::command::text;
+use super::hash::{Map, hash};
 use crate::error::Result;
 use crate::{files, sys};
 
@@ -19,7 +18,7 @@ pub struct Listing {
     pub index: u64,
     pub tree: String,
     /// By path from the root. A folder's ends in a slash.
-    pub entries: HashMap<Vec<u8>, Entry>,
+    pub entries: Map<Vec<u8>, Entry>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,11 +36,10 @@ pub struct Stamp(pub u64);
 
 impl Stamp {
     /// A file that changed just before `now` could change again within the same tick of its file system's clock.
-    pub fn of(metadata: &Metadata, now: SystemTime) -> Self {
-        let changed = sys::changed_at(metadata);
-        let in_whole_seconds = changed.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() == 0);
-        let tick = Duration::from_millis(if in_whole_seconds { 2000 } else { 20 });
-        if changed + tick > now { Self::default() } else { Self(version(metadata)) }
+    pub fn of(metadata: &Metadata, now: Duration) -> Self {
+        let changed = sys::changed_at(metadata).duration_since(UNIX_EPOCH).unwrap_or_default();
+        let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
+        if changed > now.saturating_sub(tick) { Self::default() } else { Self(version(metadata)) }
     }
 
     pub fn vouches_for(self, other: Self) -> bool {
@@ -75,7 +73,7 @@ impl Listing {
         let heading = text(heading);
         let [rules, index, tree, count] = heading.split(' ').collect::<Vec<_>>()[..] else { return None };
         let count = count.parse().ok().filter(|count| *count <= rest.len())?;
-        let mut entries = HashMap::with_capacity(count);
+        let mut entries = Map::with_capacity_and_hasher(count, Default::default());
         for _ in 0..count {
             let (&[stamp @ .., flags], after) = rest.split_first_chunk::<9>()?;
             let (path, after) = split_at_first(after, 0)?;
@@ -98,10 +96,9 @@ pub fn identity(metadata: &Metadata) -> u64 {
     hash((sys::file_number(metadata), metadata.len(), metadata.modified().ok()))
 }
 
-pub fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+/// The time since 1970.
+pub fn now() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 fn split_at_first(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {

@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::command::text;
+use super::hash::hash;
 use super::index::on_disk;
-use super::listing::hash;
 use super::walk::{LeftOut, Why};
 use crate::sys;
 

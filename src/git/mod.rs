@@ -5,6 +5,7 @@
 
 mod changes;
 mod command;
+mod hash;
 mod index;
 mod listing;
 mod marks;

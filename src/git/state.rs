@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::{GitChanges, Moved};
 use super::command::{Git, text};
-use super::listing::hash;
+use super::hash::hash;
 use super::marks::{Mark, mark};
 use super::repository::Repository;
 use crate::error::Result;

@@ -3,19 +3,20 @@
 //! Git could list them, but it takes several processes and walks to do so, stops at nested repositories, and knows no
 //! sizes. Here git is asked only whether a path that is new to us is ignored.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::SystemTime;
+use std::time::Duration;
 use std::{mem, thread};
 
 use serde::{Deserialize, Serialize};
 
 use super::command::{Git, text};
+use super::hash::Map;
 use super::index::{Index, Paths, bare, on_disk, parents};
-use super::listing::{Entry, Listing, Stamp, identity};
+use super::listing::{self, Entry, Listing, Stamp, identity};
 use super::repository::Repository;
 use super::tracked::Tracked;
 use crate::error::Result;
@@ -56,7 +57,7 @@ pub struct Wanted<'a> {
 
 #[derive(Default)]
 pub struct Found {
-    pub entries: HashMap<Vec<u8>, Entry>,
+    pub entries: Map<Vec<u8>, Entry>,
     pub left_out: LeftOut<Vec<u8>>,
     /// Stands for what is staged in the repository's own index.
     pub staged: u64,
@@ -70,7 +71,7 @@ struct Walk<'a> {
     /// The repositories inside this one that have an `info/exclude`, and that file.
     nested_rules: Vec<(Vec<u8>, PathBuf)>,
     copied: Paths,
-    moved: HashMap<u64, Why>,
+    moved: Map<u64, Why>,
     /// The files and folders of `wanted.earlier`, once they are needed.
     earlier: Option<Paths>,
     unread: Vec<Item>,
@@ -102,7 +103,10 @@ pub fn walk(index: &Index, wanted: &Wanted, last: &Listing, new_rules: bool) -> 
         earlier: None,
         unread: Vec::new(),
         unasked: Vec::new(),
-        found: Found { entries: HashMap::with_capacity(last.entries.len()), ..Found::default() },
+        found: Found {
+            entries: Map::with_capacity_and_hasher(last.entries.len(), Default::default()),
+            ..Found::default()
+        },
     };
     walk.found.staged = walk.tracked.add(index, index.repository, b"")?;
     let root = &index.repository.root;
@@ -110,7 +114,7 @@ pub fn walk(index: &Index, wanted: &Wanted, last: &Listing, new_rules: bool) -> 
     if parents(&top).all(|folder| !on_disk(root, folder).is_symlink()) {
         walk.unread.push(Item { path: top, new_rules, ..Item::default() });
     }
-    let now = SystemTime::now();
+    let now = listing::now();
     while !walk.unread.is_empty() {
         let folders = mem::take(&mut walk.unread);
         for (folder, items) in read_all(root, &folders, now) {
@@ -190,6 +194,9 @@ impl Walk<'_> {
     fn stays_out(&self, item: &Item) -> Option<Why> {
         if self.copied.contains(bare(&item.path)) {
             return Some(Why::Copied);
+        }
+        if self.wanted.left_out.is_empty() {
+            return None;
         }
         let by_name = self.wanted.left_out.get(&*String::from_utf8_lossy(&item.path)).map(|note| note.why);
         // Another name for a tracked file, such as a hard link in an ignored folder, does not hide that file.
@@ -271,7 +278,7 @@ pub fn named(left_out: &LeftOut<Vec<u8>>) -> LeftOut<String> {
     left_out.iter().map(|(path, note)| (text(path), *note)).collect()
 }
 
-fn read_all<'a>(root: &Path, folders: &'a [Item], now: SystemTime) -> Vec<(&'a Item, io::Result<Vec<Item>>)> {
+fn read_all<'a>(root: &Path, folders: &'a [Item], now: Duration) -> Vec<(&'a Item, io::Result<Vec<Item>>)> {
     let next = AtomicUsize::new(0);
     let work = || {
         let mut done = Vec::new();
@@ -290,7 +297,7 @@ fn read_all<'a>(root: &Path, folders: &'a [Item], now: SystemTime) -> Vec<(&'a I
     })
 }
 
-fn read(root: &Path, folder: &[u8], now: SystemTime) -> io::Result<Vec<Item>> {
+fn read(root: &Path, folder: &[u8], now: Duration) -> io::Result<Vec<Item>> {
     let mut items = Vec::new();
     for child in fs::read_dir(on_disk(root, folder))? {
         let child = child?;

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::boot::{Boot, boot, tree_name};
 use super::bundles::Bundles;
 use super::fit::Fit;
-use super::{Card, Connection, Kind, cards, dsh, engine_variables, environment, fallback, profile, running};
+use super::{Card, Connection, Kind, cards, deferred, dsh, engine_variables, environment, fallback, profile, running};
 use crate::error::{Context, Error, Result};
 use crate::settings::{Backend, Settings, VERSION};
 use crate::{embedded, files, ids, sys};
@@ -72,6 +72,7 @@ struct Recipe {
     bundles: Bundles,
     window_patch: Option<PathBuf>,
     bars_upload: bool,
+    deferred: Vec<&'static str>,
     /// A digest of all that, so that no secret in the environment reaches the disk.
     key: String,
 }
@@ -84,11 +85,12 @@ impl Recipe {
         let bars_upload = profile::opted_out_elsewhere(settings);
         let mut patches = read_patches(settings, window_patch.as_deref())?;
         let variables = engine_variables::shared(settings, &patches);
+        let deferred = deferred::rows(&patches);
 
         let installed = dsh.metadata().and_then(|found| found.modified()).ok();
         let made_of = (VERSION, embedded::DIGEST, &dsh, installed, &bundles, &variables, &settings.patches);
         patches.push(format!("{made_of:?} {bars_upload} {:?}", settings.idle).into_bytes());
-        Ok(Self { dsh, variables, bundles, window_patch, bars_upload, key: ids::digest(patches) })
+        Ok(Self { dsh, variables, bundles, window_patch, bars_upload, deferred, key: ids::digest(patches) })
     }
 
     /// The key on the card of an engine that runs at this nice level.
@@ -194,7 +196,9 @@ impl Recipe {
         files::write_private(&folder.join("workspace.json"), EMPTY_REGISTRY.as_bytes())?;
 
         let early = [trims.then_some("trim.yml"), self.bars_upload.then_some("no-upload.yml")];
-        let early: Vec<_> = early.into_iter().flatten().map(|name| patches.join(name)).collect();
+        let mut early: Vec<_> = early.into_iter().flatten().map(|name| patches.join(name)).collect();
+        let deferred = if trims { &self.deferred[..] } else { &[] };
+        early.push(deferred::write_patch(deferred, &folder)?);
         let mut command = Command::new(&self.dsh);
         command.args(self.arguments(settings, &profile, &early, &patches.join("engine.yml")));
         let mut for_boot = engine_variables::for_boot(settings);
@@ -206,7 +210,7 @@ impl Recipe {
         let private_variables: Vec<_> = for_boot.keys().filter_map(|name| name.to_str()).chain(["LC_CTYPE"]).collect();
         let key = self.key_at(settings.nice.unwrap_or(0));
         let launch = json!({"id": id, "key": key, "folder": folder.to_string_lossy(),
-            "idle_s": settings.idle.as_secs_f64(), "private_variables": private_variables});
+            "idle_s": settings.idle.as_secs_f64(), "private_variables": private_variables, "deferred": deferred});
         command.env("DSH_BATON_ENGINE", launch.to_string());
         Ok(command)
     }

@@ -4,6 +4,7 @@ pub mod boot;
 mod bundles;
 mod card;
 mod connection;
+mod deferred;
 mod dial;
 pub mod dsh;
 pub mod engine;

@@ -79,6 +79,9 @@ export function listenToHarness(harness, { active, isEngine, warn }) {
       retries.streamed(agent.id, frame)
       if (!frame.chunk) return
       journal.streamed(owners, frame.chunk)
+      // The first snapshot is taken while the model still writes the call. The tool itself meets any failure.
+      const { type, name } = frame.chunk
+      if (type === 'tool-call-delta' && name) owners.session.beforeTool(owners.runs, { name }).catch(() => {})
       if (frame.chunk.type === 'finish' && frame.chunk.reason?.kind === 'max-tokens') events.replyCut(agent)
     }),
     on('agent/created', ({ agent }) => events.created(agent)),

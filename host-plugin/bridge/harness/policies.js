@@ -2,6 +2,7 @@
 
 /** @import { Agent, Harness } from './types.js' */
 import { Refusal, messageOf } from '../errors.js'
+import { providePreset } from './deferred.js'
 import { presetOf } from './releases.js'
 import { trySandbox } from './shell.js'
 import { liveJobs } from './stop.js'
@@ -89,6 +90,7 @@ export function choosePermission(
  */
 export async function checkPreset(harness, preset, agent) {
   if (preset === undefined) return
+  await providePreset(harness, preset)
   const known = (await harness.agentPresets.list()).map(({ id }) => id)
   if (!known.includes(preset))
     throw new Refusal('unknown_preset', `there is no preset ${preset}; use one of ${known.join(', ')}`)

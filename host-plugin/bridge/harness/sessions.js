@@ -8,6 +8,7 @@
 /** @import { Agent, AgentHandle, Harness } from './types.js' */
 import { randomUUID } from 'node:crypto'
 import { Refusal, blankTitle, codeOf, unknownSession } from '../errors.js'
+import { providePreset } from './deferred.js'
 import { agentOptions } from './releases.js'
 
 /**
@@ -90,7 +91,7 @@ export class Sessions {
       return this.withExisting(sessionId, false, use).finally(() => filed)
     }
     const sessionId = `session-${randomUUID()}`
-    const { agentPreset, setup } = await sessionController.agents.composeAgent(preset)
+    const { agentPreset, setup } = await this.#compose(preset)
     const options = { sessionId, meta: { cwd, agentPreset }, setup, agentOptions: agentOptions(this.harness) }
     this.#handles.set(sessionId, await agents.create(options))
     const result = await this.withExisting(sessionId, false, use)
@@ -163,6 +164,12 @@ export class Sessions {
     return this.harness.sessions.flush(agent.session)
   }
 
+  /** @param {string | undefined} preset */
+  async #compose(preset) {
+    await providePreset(this.harness, preset)
+    return this.harness.sessionController.agents.composeAgent(preset)
+  }
+
   /** @param {string} sessionId */
   async #load(sessionId) {
     const { sessionController, agents } = this.harness
@@ -175,7 +182,7 @@ export class Sessions {
         return found.agent
       }
       // Any other `setup` would change the session's preset, model and effort.
-      const { setup } = await sessionController.agents.composeAgent(seen.projections?.values.agentPreset ?? undefined)
+      const { setup } = await this.#compose(seen.projections?.values.agentPreset ?? undefined)
       const handle = await agents.resume({ resumeSessionId: sessionId, setup, agentOptions: agentOptions(this.harness) })
       this.#handles.set(sessionId, handle)
       return handle.agent

@@ -107,7 +107,11 @@
  *   list(): Workspace[], create(path: string, title?: string): Promise<Workspace>, delete(id: string): Promise<unknown>,
  *   archivedSessionIds: string[],
  * }} workspaceRegistry
- * @property {{ list(): Promise<{ id: string }[]>, presetForSession?(session: Session): string }} agentPresets
+ * @property {{
+ *   list(): Promise<{ id: string }[]>,
+ *   resolve(id?: string): Promise<{ broken?: unknown }>,
+ *   presetForSession?(session: Session): string,
+ * }} agentPresets
  * @property {{ currentSelection(): Selection }} agentDefaultModel
  * @property {{
  *   listProviders(): { id: string }[], listModels(provider: string): Promise<{ id: string }[]>,
@@ -135,7 +139,11 @@
  * }} shell
  * @property {{ collect(call: { agent: Agent }): Record<string, string> }} shellEnv
  * @property {{ processPath(target: unknown): string }} fs
- * @property {{ import(name: string): Promise<any> }} loader
+ * @property {{
+ *   import(name: string): Promise<any>,
+ *   entries(): Iterable<{ options: { id: string }, update(options: { disabled: boolean }): Promise<void> }>,
+ *   await(): Promise<void>,
+ * }} loader
  * @property {{ home: string }} profileContext
  * @property {{ get(agent: Agent): { phase: string, activation: string, objective: string } | undefined, disarm(agent: Agent): void }} [goals]
  * @property {{ getState(): { status: string } | Promise<{ status: string }> }} [deepseekAccount]

@@ -1,6 +1,7 @@
 /**
- * What a run changed on disk. The first look is taken just before the first tool call that could write, so a run that
- * only talks or reads costs nothing, and what others did until then is not counted. In git the binary takes both looks.
+ * What a run changed on disk. The first look is taken as the model begins the first tool call that could write, so a
+ * run that only talks or reads costs nothing, and what others did until then is not counted. In git the binary takes
+ * both looks.
  */
 
 /** @import { Changes } from '../../types.js' */
@@ -31,7 +32,13 @@ const READING_TOOLS = ['read', 'read_image', 'glob', 'grep']
  * @property {() => Promise<Compare>} loadCompare
  */
 
-/** @typedef {{ name: string, arguments: unknown, runIds: string[] }} ToolCall With all the runs that it is for. */
+/**
+ * @typedef {object} ToolCall
+ * @property {string} name
+ * @property {unknown} arguments Missing while the model is still writing them.
+ * @property {string[]} runIds All the runs that it is for.
+ * @property {AbortSignal} signal This run's. One that was stopped while the call waited may have had its last look.
+ */
 
 export class Evidence {
   /** @type {Promise<void> | undefined} */
@@ -61,7 +68,7 @@ export class Evidence {
    * @param {ToolCall} [call]
    */
   async beforeTool(call) {
-    if (call && READING_TOOLS.includes(call.name)) return
+    if (call && (call.signal.aborted || READING_TOOLS.includes(call.name))) return
     if (call) this.#sharing.called(call)
     // An MCP server is outside the sandbox.
     if (call?.name.startsWith('mcp__') || !this.#options.isReadOnly()) await this.begin()

@@ -117,12 +117,12 @@ export class SessionRuns {
   /**
    * Resolves when a tool may run for `runs`: earlier runs have had their last look at the folder, and these their first.
    * @param {Run[]} runs
-   * @param {{ name: string, arguments: unknown }} call
+   * @param {{ name: string, arguments?: unknown }} call
    */
   async beforeTool(runs, { name, arguments: given }) {
     await this.#settled
     const call = { name, arguments: given, runIds: runs.map(run => run.id) }
-    await Promise.all(runs.map(run => run.readyForTools(call)))
+    await Promise.all(runs.map(run => run.readyForTools({ ...call, signal: run.signal })))
   }
 
   /**

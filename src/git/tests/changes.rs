@@ -180,8 +180,10 @@ fn a_collected_object_or_a_killed_git_does_not_break_later_runs() {
 
 #[test]
 fn old_stores_are_deleted_unless_a_worktree_uses_them() {
-    let scratch =
-        Scratch::new("mkdir -p ../.dsh-baton/snapshots; cd ../.dsh-baton/snapshots; mkdir -p 1-a/in-use 1-b/in-use/w");
+    let scratch = Scratch::new(
+        "mkdir ../.dsh-baton; cd ../.dsh-baton; mkdir worktrees snapshots; touch worktrees/w.json
+         cd snapshots; mkdir -p 1-a/in-use/gone 1-b/in-use/w",
+    );
     Recording::begin(&scratch.settings, "first", &scratch.repo).unwrap();
     assert_eq!(scratch.sh("cd ../.dsh-baton/snapshots; echo 1-*"), "1-b");
     scratch.sh("rm -r ../.dsh-baton/snapshots/*-*");

@@ -255,6 +255,24 @@ fn credentials_are_whichever_exist_unless_a_variable_says() {
 }
 
 #[test]
+fn an_engine_loads_a_preset_when_a_stored_session_or_the_users_default_needs_it() {
+    let mut stage = Stage::with_engine();
+    let tools = |stage: &Stage, options: &[&str]| {
+        let run = Sent::from(&stage.run(options, "hi"));
+        (run, pluck(&stage.requests().last().unwrap()["tools"], "name"))
+    };
+    let (_, standard) = tools(&stage, &[]);
+    let (first, minimal) = tools(&stage, &["--preset", "minimal"]);
+    assert_ne!(minimal, standard);
+    stage.json(&["stop"]);
+    assert_eq!(tools(&stage, &["--session", &first.session]).1, minimal);
+    let patch = stage.root.join("default.yml");
+    stage.write(&patch, "- {id: agent-preset-registry, config: {default: minimal}}");
+    stage.set("DSH_BATON_PATCHES", &patch);
+    assert_eq!(tools(&stage, &[]).1, minimal);
+}
+
+#[test]
 fn under_each_preset_a_task_has_the_windows_tools_but_for_schedules() {
     let mut stage = Stage::with_window();
     for preset in ["standard", "ptc", "minimal", "cordis"] {
