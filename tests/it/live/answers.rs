@@ -42,6 +42,9 @@ on_both_backends! {
 
         let silent = stage.wait(&stage.send_with(&late[..2], "@say prose"), 1);
         assert_eq!(silent["error"]["code"], "no_output");
+        let mends = format!("@on check\n{}@say mended\n@on hand it in now\n{}", bash("touch mended"), hand_in(right.clone()));
+        let checked = stage.run(&[late[0], late[1], "--check", "test -e mended"], &(hand_in(json!({"findings": []})) + &mends));
+        assert_eq!(checked["output"], right, "a failed check asks for the output again");
         stage.run(&[], "hi");
         assert!(!has_tool(&stage.requests().pop().unwrap()));
     }
