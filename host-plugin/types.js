@@ -58,7 +58,9 @@
  * @typedef {object} RunRecord A run as `runs/<id>.json` stores it.
  * @property {number} format
  * @property {string} run_id
- * @property {string} session_id
+ * @property {string} session_id Empty for a task of a batch that has not had its turn.
+ * @property {string} [batch_id]
+ * @property {string} [name] Its name in the batch.
  * @property {State} state
  * @property {'host' | 'headless' | 'acp'} backend
  * @property {string} [fallback] Why it went through ACP, and what that lacks.
@@ -67,8 +69,6 @@
  * @property {string} [worktree_id] Its own, among the worktrees that stand at `cwd` in turn.
  * @property {string} [origin] The folder that its worktree came from.
  * @property {string} [title]
- * @property {string} [name]
- * @property {string} [batch_id]
  * @property {string} sender
  * @property {string} [model]
  * @property {string} [effort]

@@ -22,6 +22,7 @@ pub enum Code {
     BadRecord,
     BranchChanged,
     Budget,
+    BatchStopped,
     Busy,
     CancelledInWindow,
     CheckFailed,

@@ -24,6 +24,7 @@ import { gateWorktrees } from './harness/worktree-gate.js'
 import { openHome } from './home.js'
 import { Lifetime } from './lifetime.js'
 import { MANIFEST } from './manifest.js'
+import { sendBatch } from './methods/batch.js'
 import { Control } from './methods/control.js'
 import { methodTable } from './methods/index.js'
 import { Sender } from './methods/send.js'
@@ -90,6 +91,7 @@ function openBridge(harness, launch) {
   const lookout = new Lookout({ home, hostId, active })
   const methods = methodTable({
     harness, home, isEngine, store, lookout, sessions, workspaces, history, control, sender, lifetime,
+    sendBatch: sendBatch.bind(null, { store, active, worktrees, sender, control, lifetime, warn }),
   })
   const server = new SocketServer({ home, dispatch: dispatcher(methods, home, lifetime), warn })
   const stops = [

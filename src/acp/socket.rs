@@ -178,7 +178,7 @@ impl Caller {
         let cancelled = runs.iter().filter(|run| run.state() == State::Cancelled).map(|run| run.id.clone()).collect();
         let state = run_id.as_ref().map(|id| self.view(id)).transpose()?;
         let state = state.and_then(|view| State::deserialize(&view["state"]).ok());
-        Ok(json!(Cancelled { run_id, session_id, state, cancelled, jobs_stopped: None, queued: Some(Vec::new()) }))
+        Ok(json!(Cancelled { run_id, session_id, state, cancelled, queued: Some(Vec::new()), ..Cancelled::default() }))
     }
 
     fn at_work(&self) -> Value {

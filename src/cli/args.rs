@@ -13,7 +13,7 @@ use super::commands::Command;
 use super::exit::Exit;
 use super::{inputs, output};
 use crate::error::{Context, Error, Result};
-use crate::runs::RunId;
+use crate::runs::{Named, RunId};
 use crate::settings;
 use crate::wire::{Kind, OPTIONS, Options, Param};
 
@@ -109,6 +109,12 @@ impl Args {
     pub fn run_id(&self) -> Result<RunId> {
         let [id] = self.exactly()?;
         id.to_owned().try_into()
+    }
+
+    /// The only operand, as the id of a run or a batch.
+    pub fn named(&self) -> Result<Named> {
+        let [id] = self.exactly()?;
+        Named::parse(id)
     }
 
     /// Prints a command's result: as JSON if that was asked for, or else as `plain` words it.

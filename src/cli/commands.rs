@@ -45,6 +45,8 @@ const SEND: &[Flag] = &[
     flag("session", "ID", "Continue this session"),
     flag("workspace", "ID", "Start a session in this workspace"),
     flag("file", "FILE", "Take the message from a file; a MESSAGE of - takes it from stdin"),
+    flag("batch", "PATH", "Many tasks: a folder with one in each file, or a file or - with one on each line"),
+    flag("jobs", "N", "How many of a batch work at once (8)"),
     flag("attended", "", "Keep approvals and questions open for `answer`, even with no terminal"),
 ];
 
@@ -67,6 +69,7 @@ pub const COMMANDS: &[Command] = &[
         flags: &[SEND, &SEND_OPTIONS],
         examples: "% \"Fix the failing test in src/parser.rs\"\n\
                    git diff | % --permission read-only -\n\
+                   % --batch plan/ --check \"npm test\" --merge\n\
                    % --session session-… \"Now add a test for it\"",
         run: send::run,
     },

@@ -40,6 +40,7 @@ impl Exit {
             | Code::UnknownSession
             | Code::UnknownWorkspace => Self::Usage,
             Code::Budget
+            | Code::BatchStopped
             | Code::Deadline
             | Code::Interrupted
             | Code::Removed

@@ -1,4 +1,4 @@
-//! What a send takes from files and stdin besides its message: the schema and the attachments.
+//! What a send takes from files and stdin such as its message, schema and attachments.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -16,13 +16,33 @@ use crate::settings::Settings;
 use crate::{files, ids, sys};
 
 /// Well above what the plugin takes, which counts a schema without its spaces and comments.
-const MAX_JSON_BYTES: u64 = 1 << 20;
+const MAX_JSON_BYTES: usize = 1 << 20;
+
+/// A file's text, read just far enough past `limit` for the caller to refuse it.
+pub fn text_file(path: &Path, limit: usize) -> Result<String> {
+    let file = File::open(path).cannot("read", path).map_err(|error| Error::usage(error.message))?;
+    text(file, path, limit)
+}
+
+/// The same for any source, which is called `name` in errors.
+pub fn text(source: impl Read, name: &Path, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    source
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .cannot("read", name)
+        .map_err(|error| Error::usage(error.message))?;
+    if bytes.len() > limit {
+        return Ok(String::from_utf8_lossy(&bytes).into());
+    }
+    String::from_utf8(bytes)
+        .map_err(|cause| Error::usage(format!("{} is not UTF-8 text ({cause}); save it as UTF-8", name.display())))
+}
 
 /// The JSON in a file, which may have comments.
 pub fn json_file(path: &Path) -> Result<Value> {
-    let read = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_JSON_BYTES + 1)));
-    let text = read.cannot("read", path).map_err(|error| Error::usage(error.message))?;
-    if text.len() as u64 > MAX_JSON_BYTES {
+    let text = text_file(path, MAX_JSON_BYTES)?;
+    if text.len() > MAX_JSON_BYTES {
         return Err(Error::new(Code::TooLarge, format!("{} is larger than 1 MiB; give a smaller one", path.display())));
     }
     let root = CstRootNode::parse(text.trim_start_matches('\u{feff}'), &ParseOptions::default())

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::git::{Arrival, Conflict, FileChange, Refusal};
 use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable, Wait};
 use crate::runs::describe::{self, names};
-use crate::runs::{RunId, changes};
+use crate::runs::{Named, RunId, changes};
 use crate::settings::Settings;
 use crate::wire::Until;
 
@@ -20,8 +20,9 @@ pub fn diff(args: &Args) -> Result<Exit> {
     let Diff { patch, notes } = ops::diff(&Settings::from_env()?, &ids, &options)?;
     if args.has("json") {
         let mut result = match &ids[..] {
-            [id] => json!({"run_id": id}),
-            _ => json!({"run_ids": ids}),
+            [Named::Run(id)] => json!({"run_id": id}),
+            [Named::Batch(id)] => json!({"batch_id": id}),
+            _ => json!({"run_ids": args.operands}),
         };
         result["patch"] = String::from_utf8_lossy(&patch).into();
         if !notes.is_empty() {
@@ -62,7 +63,7 @@ pub fn undo(args: &Args) -> Result<Exit> {
     })
 }
 
-fn resolve(args: &Args, settings: &Settings, ids: &[RunId]) -> Result<Exit> {
+fn resolve(args: &Args, settings: &Settings, ids: &[Named]) -> Result<Exit> {
     let waits = !args.has("no-wait");
     let sent = ops::resolve(settings, ids, args.has("force"), &send::sender(args, settings, waits))?;
     let runs: Vec<_> = sent.iter().map(|sent| &sent.run).collect();
@@ -72,14 +73,14 @@ fn resolve(args: &Args, settings: &Settings, ids: &[RunId]) -> Result<Exit> {
     }
     let ids = runs.iter().map(|run| run.run_id.clone()).collect();
     let request = Wait { ids, until: Until::All, timeout: None, until_needed: false };
-    wait::wait_and_report(args, settings, &request, send::has_terminal())
+    wait::wait_and_report(args, settings, &request, None, send::has_terminal())
 }
 
-fn run_ids(args: &Args) -> Result<Vec<RunId>> {
+fn run_ids(args: &Args) -> Result<Vec<Named>> {
     if args.operands.is_empty() {
         return Err(args.wrong("the run is missing"));
     }
-    args.operands.iter().cloned().map(RunId::try_from).collect()
+    Named::parse_all(&args.operands)
 }
 
 /// Prints what was done on stdout and each refusal on stderr. The first refusal decides the exit code.
@@ -88,7 +89,7 @@ fn report<T: Serialize>(
     results: &[T],
     view: impl Fn(&T) -> (&RunId, std::result::Result<String, &Refusal>),
 ) -> Result<Exit> {
-    let several = args.operands.len() > 1;
+    let several = Named::are_several(&run_ids(args)?);
     if args.has("json") {
         output::json(&OneOrMany::of(results, several))?;
     } else {

@@ -2,6 +2,7 @@
 
 mod acp;
 mod args;
+mod batch;
 mod clean;
 mod commands;
 mod doctor;
@@ -20,6 +21,7 @@ mod runs;
 mod send;
 mod sessions;
 mod setup;
+mod task_list;
 mod toml;
 mod wait;
 mod worktree;

@@ -34,14 +34,7 @@ impl Progress {
     pub fn show(&mut self, runs: &[Run], changed: usize) {
         let run = &runs[changed];
         self.erase();
-        if let Some(request) = run.request.as_ref().filter(|request| !self.reported_requests.contains(&request.id)) {
-            self.reported_requests.push(request.id.clone());
-            match &mut self.prompt {
-                Some(prompt) => prompt.ask(&run.run_id, request),
-                None => output::note(&format!("{}\n{}", describe::request(request), how_to_answer(run, request))),
-            }
-        }
-        if self.prompt.is_some() && run.request.is_some() {
+        if self.show_request(runs, run) {
             return;
         }
         if output::is_live() {
@@ -49,10 +42,31 @@ impl Progress {
         }
         let line = describe::activity(run);
         // The end of a single run is reported with its result, a moment later.
-        if !(run.state.is_final() && runs.len() == 1) && self.said.insert(changed, line.clone()).as_ref() != Some(&line)
-        {
-            output::note(&format!("{} {line}", run.run_id));
+        let is_news = !(run.state.is_final() && runs.len() == 1 || run.awaits_its_turn());
+        if is_news && self.said.insert(changed, line.clone()).as_ref() != Some(&line) {
+            output::note(&format!("{} {line}", label(run)));
         }
+    }
+
+    /// Reports a new request. True while the person is being asked, one request at a time, and nothing may be drawn.
+    fn show_request(&mut self, runs: &[Run], changed: &Run) -> bool {
+        let is_new = |request: &&Request| !self.reported_requests.contains(&request.id);
+        let Some(prompt) = &mut self.prompt else {
+            if let Some(request) = changed.request.as_ref().filter(is_new) {
+                self.reported_requests.push(request.id.clone());
+                output::note(&format!("{}\n{}", describe::request(request), how_to_answer(changed, request)));
+            }
+            return false;
+        };
+        let open: Vec<_> = runs.iter().filter_map(|run| Some((run, run.request.as_ref()?))).collect();
+        if let Some((run, request)) = open.first().filter(|_| open.iter().all(|(_, request)| is_new(request))) {
+            self.reported_requests.push(request.id.clone());
+            if runs.len() > 1 {
+                output::note(&format!("{}:", label(run)));
+            }
+            prompt.ask(&run.run_id, request);
+        }
+        !open.is_empty()
     }
 
     pub fn erase(&mut self) {
@@ -63,15 +77,34 @@ impl Progress {
 
     fn draw(&mut self, runs: &[Run]) {
         let columns = sys::terminal_width().unwrap_or(80);
-        let mut runs: Vec<_> = runs.iter().collect();
-        runs.sort_by_key(|run| run.state.is_final());
-        for run in runs.iter().take(MAX_LIVE_LINES) {
-            let mut line = printable(&format!("{} {}", run.run_id, describe::activity(run)));
+        let is_batch = runs.iter().all(|run| run.batch_id.is_some()) && runs.len() > 1;
+        let is_at_work = |run: &&Run| !run.state.is_final() && !run.awaits_its_turn();
+        let mut shown: Vec<_> = runs.iter().filter(|run| !is_batch || is_at_work(run)).collect();
+        shown.sort_by_key(|run| run.state.is_final());
+        let line_of = |run: &&Run| {
+            (format!("{} {}", label(run), describe::activity(run)), if run.state.is_final() { 2 } else { 36 })
+        };
+        let mut screen = String::new();
+        for (line, colour) in shown.iter().take(MAX_LIVE_LINES).map(line_of).chain(is_batch.then(|| (bar(runs), 1))) {
+            let mut line = printable(&line);
             while output::width(&line) >= columns && line.pop().is_some() {}
-            output::to_stderr(&(output::paint(&line, if run.state.is_final() { 2 } else { 36 }) + "\n"));
+            screen += &(output::paint(&line, colour) + "\n");
             self.drawn += 1;
         }
+        output::to_stderr(&screen);
     }
+}
+
+fn label(run: &Run) -> String {
+    if run.name.is_empty() { run.run_id.to_string() } else { format!("task {}", run.name) }
+}
+
+fn bar(runs: &[Run]) -> String {
+    const WIDTH: usize = 30;
+    let ended = runs.iter().filter(|run| run.state.is_final()).count();
+    let failed = runs.iter().filter(|run| run.state.is_unsuccessful()).count();
+    let failed = if failed > 0 { format!(", {failed} not completed") } else { String::new() };
+    format!("[{:-<WIDTH$}] {ended} of {} ended{failed}", "#".repeat(WIDTH * ended / runs.len()), runs.len())
 }
 
 pub fn how_to_answer(run: &Run, request: &Request) -> String {

@@ -1,16 +1,21 @@
 //! The commands that look at a run or act on one without waiting for it.
 
 use super::args::Args;
+use super::batch;
 use super::exit::Exit;
 use super::progress::how_to_answer;
 use crate::error::Result;
 use crate::ops::{self, DEFAULT_TAIL};
-use crate::runs::{RunId, describe};
+use crate::runs::{Named, RunId, describe};
 use crate::settings::Settings;
-use crate::wire::{Answer, Cancel, Decision, RunOrSession};
+use crate::wire::{Answer, Decision};
 
 pub fn status(args: &Args) -> Result<Exit> {
-    let mut run = ops::status(&Settings::from_env()?, &args.run_id()?)?;
+    let settings = Settings::from_env()?;
+    let mut run = match args.named()? {
+        Named::Run(id) => ops::status(&settings, &id)?,
+        Named::Batch(id) => return batch::print(args, &ops::batch_status(&settings, &id)?).map(|()| Exit::Completed),
+    };
     run.keep_recent(args.count("tail")?.unwrap_or(DEFAULT_TAIL));
     args.print(&run, |run| {
         let mut lines = vec![
@@ -30,9 +35,9 @@ pub fn status(args: &Args) -> Result<Exit> {
 }
 
 pub fn cancel(args: &Args) -> Result<Exit> {
-    let run = if args.operands.is_empty() { None } else { Some(args.run_id()?) };
-    let what = RunOrSession::choose(run, args.text("session"))?;
-    args.print(&ops::cancel(&Settings::from_env()?, &Cancel { what, jobs_only: args.has("jobs") })?, |result| {
+    let run = if args.operands.is_empty() { None } else { Some(args.named()?) };
+    let cancelled = ops::cancel(&Settings::from_env()?, run, args.text("session").as_deref(), args.has("jobs"))?;
+    args.print(&cancelled, |result| {
         if let Some(jobs) = &result.jobs_stopped {
             let lines: Vec<_> = jobs.iter().map(|job| format!("stopped the job `{job}`")).collect();
             return if lines.is_empty() { "there was no background job to stop".into() } else { lines.join("\n") };
@@ -41,6 +46,7 @@ pub fn cancel(args: &Args) -> Result<Exit> {
         if lines.is_empty() {
             lines.push(match (&result.run_id, result.state) {
                 (Some(id), Some(state)) => format!("{id} is {state} already, so nothing was stopped"),
+                _ if result.batch_id.is_some() => "every task has ended already, so nothing was stopped".into(),
                 _ => format!("{} is idle now", result.session_id),
             });
         }

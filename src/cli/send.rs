@@ -1,51 +1,87 @@
 //! `run` and `send`.
 
 use std::env;
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+
+use serde_json::json;
 
 use super::args::Args;
 use super::exit::Exit;
 use super::inputs::{self, Spool};
-use super::{output, wait};
-use crate::error::{Context, Error, Result};
-use crate::ops::{self, MAX_MESSAGE_BYTES, Sender, Sent, Task, Wait};
+use super::{output, task_list, wait};
+use crate::error::{Context, Result};
+use crate::ops::{self, Batch, MAX_MESSAGE_BYTES, Sender, Sent, SentBatch, Task, Wait};
 use crate::settings::Settings;
 use crate::wire::{Target, Until};
 
 pub fn run(args: &Args) -> Result<Exit> {
     let settings = Settings::from_env()?;
+    let forever = |ids| Wait { ids, until: Until::All, timeout: None, until_needed: false };
+    if args.has("batch") {
+        let sent = send_batch(args, &settings, true)?;
+        return wait::wait_and_report(args, &settings, &forever(sent.runs), Some(sent.id), has_terminal());
+    }
     let sent = send_message(args, &settings, true)?;
-    let request = Wait { ids: vec![sent.run.run_id.clone()], until: Until::All, timeout: None, until_needed: false };
-    wait::wait_and_report(args, &settings, &request, has_terminal())
+    wait::wait_and_report(args, &settings, &forever(vec![sent.run.run_id.clone()]), None, has_terminal())
 }
 
 pub fn send(args: &Args) -> Result<Exit> {
-    let sent = send_message(args, &Settings::from_env()?, false)?;
+    let settings = Settings::from_env()?;
+    if args.has("batch") {
+        let sent = send_batch(args, &settings, false)?;
+        return args.print(&json!({"batch_id": sent.id, "run_ids": sent.runs}), |_| sent.id.to_string());
+    }
+    let sent = send_message(args, &settings, false)?;
     args.print(&sent.run, |run| run.run_id.to_string())
 }
 
 fn send_message(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Result<Sent> {
+    if args.has("jobs") {
+        return Err(args.wrong("--jobs goes with --batch"));
+    }
+    let spool = Spool::new(settings);
+    let sent = ops::send(settings, task(args, settings, &spool)?, &sender(args, settings, cancel_on_exit))?;
+    note_on_send(args, sent.repeated.then_some(&sent.run.run_id))?;
+    Ok(sent)
+}
+
+fn send_batch(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Result<SentBatch> {
+    let spool = Spool::new(settings);
+    let batch = Batch {
+        shared: task(args, settings, &spool)?,
+        entries: task_list::read(args.values("batch").last().unwrap_or_default().as_ref())?,
+        max_parallel: args.count("jobs")?,
+    };
+    let sent = ops::send_batch(settings, batch, &sender(args, settings, cancel_on_exit))?;
+    note_on_send(args, sent.repeated.then_some(&sent.id))?;
+    Ok(sent)
+}
+
+/// `spool` holds the attachments that only this process can read.
+fn task(args: &Args, settings: &Settings, spool: &Spool) -> Result<Task> {
     let here = || default_folder(args, settings).map(Some);
-    let reads_of_stdin = reads_of_stdin(args)?;
+    reads_of_stdin(args)?;
     let mut task = Task {
         target: Target::choose(args.text("session"), args.path("cwd")?, args.text("workspace"), here)?,
         mode: args.keyword("mode")?,
         options: args.send_options()?,
         message: message(args)?,
     };
-    let spool = Spool::new(settings);
     spool.resolve(&mut task.options.attach)?;
-    let sender = sender(args, settings, cancel_on_exit);
-    let sent = ops::send(settings, task, &sender)?;
-    if reads_of_stdin == 0 {
+    Ok(task)
+}
+
+/// `earlier` is what the key stood for, if it had been used.
+fn note_on_send(args: &Args, earlier: Option<&impl Display>) -> Result<()> {
+    if reads_of_stdin(args)? == 0 {
         inputs::note_unread_stdin();
     }
-    if sent.repeated {
-        output::note(&format!("this key was used for {}, so nothing new was sent", sent.run.run_id));
+    if let Some(id) = earlier {
+        output::note(&format!("this key was used for {id}, so nothing new was sent"));
     }
-    Ok(sent)
+    Ok(())
 }
 
 /// The current folder, unless the task could then write all over the home. One in a worktree writes only there.
@@ -63,7 +99,7 @@ fn default_folder(args: &Args, settings: &Settings) -> Result<PathBuf> {
 }
 
 fn reads_of_stdin(args: &Args) -> Result<usize> {
-    let files = ["attach", "file", "schema"].into_iter().flat_map(|flag| args.values(flag)).map(Path::new);
+    let files = ["attach", "batch", "file", "schema"].into_iter().flat_map(|flag| args.values(flag)).map(Path::new);
     let message = args.operands.iter().filter(|text| *text == "-").count();
     match message + files.filter(|path| inputs::is_stdin(path)).count() {
         reads @ (0 | 1) => Ok(reads),
@@ -74,26 +110,15 @@ fn reads_of_stdin(args: &Args) -> Result<usize> {
 fn message(args: &Args) -> Result<String> {
     if let Some(file) = args.path("file")? {
         args.exactly::<0>()?;
-        return File::open(&file)
-            .cannot("read", &file)
-            .map_err(|error| args.wrong(error))
-            .and_then(|source| read(source, &file));
+        return inputs::text_file(&file, MAX_MESSAGE_BYTES);
+    }
+    if args.has("batch") && args.operands.is_empty() {
+        return Ok(String::new());
     }
     match args.exactly()? {
-        ["-"] => read(io::stdin(), "stdin".as_ref()),
+        ["-"] => inputs::text(io::stdin(), "stdin".as_ref(), MAX_MESSAGE_BYTES),
         [text] => Ok(text.into()),
     }
-}
-
-/// Reads just enough past the limit for the send to refuse it.
-fn read(source: impl Read, name: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).cannot("read", name)?;
-    if bytes.len() > MAX_MESSAGE_BYTES {
-        return Ok(String::from_utf8_lossy(&bytes).into());
-    }
-    String::from_utf8(bytes)
-        .map_err(|cause| Error::usage(format!("{} is not UTF-8 text ({cause}); save it as UTF-8", name.display())))
 }
 
 pub fn sender(args: &Args, settings: &Settings, cancel_on_exit: bool) -> Sender {

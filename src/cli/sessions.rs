@@ -28,7 +28,7 @@ pub fn list(args: &Args) -> Result<Exit> {
 pub fn read(args: &Args) -> Result<Exit> {
     let [id] = args.exactly()?;
     let params = ReadSession { session_id: id.into(), last: args.count("last")? };
-    args.print(&ops::read_session(&Settings::from_env()?, &params)?, |transcript| {
+    args.print(&ops::read_session(&Settings::from_env()?, params)?, |transcript| {
         let in_words = |message: &Message| {
             let tools: String = message.tools.iter().map(|tool| format!(" [{tool}]")).collect();
             let from = message.sender.as_ref().map(|sender| format!(" ({sender})")).unwrap_or_default();
@@ -41,7 +41,7 @@ pub fn read(args: &Args) -> Result<Exit> {
 
 pub fn activity(args: &Args) -> Result<Exit> {
     let [id] = args.exactly()?;
-    args.print(&ops::activity(&Settings::from_env()?, &Activity { session_id: id.into() })?, |activity| {
+    args.print(&ops::activity(&Settings::from_env()?, Activity { session_id: id.into() })?, |activity| {
         let mut lines = vec![String::from(if activity.running { "a turn is running" } else { "no turn is running" })];
         lines.extend(activity.queued.iter().map(|message| format!("queued: {} {}", message.run_id, message.text)));
         lines.extend(activity.subagents.iter().map(|agent| format!("sub-agent: {} {}", agent.session_id, agent.label)));
@@ -54,7 +54,7 @@ pub fn activity(args: &Args) -> Result<Exit> {
 pub fn rename(args: &Args) -> Result<Exit> {
     let [id, title] = args.exactly()?;
     let params = RenameSession { session_id: id.into(), title: title.into() };
-    args.print(&ops::rename_session(&Settings::from_env()?, &params)?, |renamed| renamed.title.clone())
+    args.print(&ops::rename_session(&Settings::from_env()?, params)?, |renamed| renamed.title.clone())
 }
 
 pub fn workspaces(args: &Args) -> Result<Exit> {

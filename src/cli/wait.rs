@@ -6,33 +6,46 @@ use serde_json::Value;
 
 use super::args::Args;
 use super::exit::Exit;
-use super::output;
 use super::progress::Progress;
+use super::{batch, output};
 use crate::error::{Context, Result};
 use crate::interrupt::Interrupt;
-use crate::ops::{self, Wait};
-use crate::runs::{RunId, State, describe};
+use crate::ops::{self, BatchResult, End, Wait};
+use crate::runs::{BatchId, Named, State, describe};
 use crate::settings::Settings;
 use crate::wire::Until;
 
 const MAX_INPUT_BYTES: u64 = 32 << 20;
 
 pub fn wait(args: &Args) -> Result<Exit> {
+    let (settings, names) = (Settings::from_env()?, Named::parse_all(&ids(args)?)?);
     let request = Wait {
         until: if args.has("any") { Until::Any } else { Until::All },
         timeout: args.seconds("timeout")?,
         until_needed: args.has("until-needed"),
-        ids: ids(args)?,
+        ids: Named::all_runs(&settings, &names)?,
     };
-    wait_and_report(args, &Settings::from_env()?, &request, false)
+    let batch = if let [Named::Batch(id)] = &names[..] { Some(id.clone()) } else { None };
+    wait_and_report(args, &settings, &request, batch, false)
 }
 
 /// With `asks`, an open request is put to the person at the terminal.
-pub fn wait_and_report(args: &Args, settings: &Settings, request: &Wait, asks: bool) -> Result<Exit> {
+pub fn wait_and_report(
+    args: &Args,
+    settings: &Settings,
+    request: &Wait,
+    batch: Option<BatchId>,
+    asks: bool,
+) -> Result<Exit> {
     let mut progress = Progress::new(settings, asks);
     let waited = ops::wait(settings, request, &Interrupt::new(), |runs, changed| progress.show(runs, changed));
     progress.erase();
     let waited = waited?;
+    if let Some(batch_id) = batch {
+        let exit = Exit::for_wait(&waited);
+        batch::print(args, &BatchResult { batch_id, timed_out: waited.end == End::StillGoing, runs: waited.runs })?;
+        return Ok(exit);
+    }
     if args.has("json") {
         output::json(&waited.result(request.ids.len() > 1))?;
         return Ok(Exit::for_wait(&waited));
@@ -56,7 +69,7 @@ pub fn wait_and_report(args: &Args, settings: &Settings, request: &Wait, asks: b
 }
 
 /// From the operands, or else from stdin.
-fn ids(args: &Args) -> Result<Vec<RunId>> {
+fn ids(args: &Args) -> Result<Vec<String>> {
     let mut words: Vec<_> = args.operands.iter().flat_map(|operand| ids_in(operand)).collect();
     if args.operands.is_empty() && !io::stdin().is_terminal() {
         let input = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES + 1)).cannot("read", "stdin".as_ref())?;
@@ -68,7 +81,7 @@ fn ids(args: &Args) -> Result<Vec<RunId>> {
     if words.is_empty() {
         return Err(args.wrong("no run was given, as an argument or on stdin"));
     }
-    words.into_iter().map(RunId::try_from).collect()
+    Ok(words)
 }
 
 /// The ids in any mix of words and JSON, as `send`, `runs --json` or `jq` print them.
@@ -93,7 +106,7 @@ fn ids_in(text: &str) -> Vec<String> {
 }
 
 fn collect_ids(value: &Value, ids: &mut Vec<String>) {
-    let inner = ["runs", "run_ids", "run_id"].iter().find_map(|name| value.get(name));
+    let inner = ["run_id", "batch_id", "runs", "run_ids"].iter().find_map(|name| value.get(name));
     match inner.unwrap_or(value) {
         Value::Array(items) => items.iter().for_each(|item| collect_ids(item, ids)),
         Value::String(id) => ids.push(id.clone()),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::args::{Args, absolute};
+use super::args::Args;
 use super::exit::Exit;
 use super::output;
 use crate::error::{Code, Error, Result};
@@ -28,10 +28,8 @@ pub fn worktree(args: &Args) -> Result<Exit> {
     let settings = &Settings::from_env()?;
     let operands: Vec<_> = args.operands.iter().map(String::as_str).collect();
     match operands[..] {
-        ["create", "-"] => describe(ops::create_worktree(settings, from_stdin(args)?)?)?,
-        ["create", folder] => {
-            describe(ops::create_worktree(settings, Source::take(settings, &absolute(folder.as_ref())?)?)?)?
-        }
+        ["create", "then"] => describe(ops::create_worktree(settings, from_stdin(args)?)?)?,
+        ["create", "now"] => describe(ops::create_worktree(settings, from_stdin::<Source>(args)?.again(settings)?)?)?,
         ["open", folder] => describe(open(settings, folder.as_ref())?)?,
         ["ready", folder] => describe(open(settings, folder.as_ref())?.wait_ready(settings)?)?,
         ["variables", folder] => {

@@ -94,6 +94,17 @@ impl Source {
         Ok(Self { start, head, sent_on, siblings, environment })
     }
 
+    /// The same checkout as it is now, provided that it is still on the same branch.
+    pub fn again(self, settings: &Settings) -> Result<Self> {
+        let now = Self::take(settings, &self.origin())?;
+        if let Some(branch) = self.sent_on.as_ref().filter(|_| now.sent_on != self.sent_on) {
+            let message = format!("the checkout has left {branch}, where this was sent; switch back, and send it anew");
+            return Err(Error::new(crate::error::Code::BranchChanged, message));
+        }
+        // Only the sender's variables could tell of its virtual environment.
+        Ok(Self { environment: self.environment, ..now })
+    }
+
     pub fn origin(&self) -> PathBuf {
         origin_of(&self.start)
     }

@@ -3,50 +3,77 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::budget::{BUDGET, WHOLE_OUTPUT};
 use super::call::{Call, Output};
-use super::report::{Shape, report, wait_command, with_command};
-use super::{elicit, merge, tasks};
+use super::report::{Shape, command_for, report, wait_command, with_command};
+use super::{batch, elicit, merge, tasks};
 use crate::error::{Code, Error, Result};
 use crate::git;
 use crate::ops::{self, DEFAULT_TAIL, Diff, DiffOptions, End, MAX_RUNS, Sent, Task, Wait};
-use crate::runs::{Ask, RunId, describe};
+use crate::runs::{Ask, Named, RunId, describe};
 use crate::settings;
 use crate::text::head;
-use crate::wire::{self, Answer, Cancel, Decision, ListRuns, RunOrSession, Target, Until};
+use crate::wire::{self, Answer, Decision, ListRuns, Target, Until};
 
 pub fn task(call: &Call) -> Result<Output> {
-    let id = send_message(call, "task", || call.default_folder().map(Some))?.run.run_id;
-    wait_for(call, vec![id.clone()], Until::All, None, Shape::Text)
-        .map_err(|error| Error { message: format!("the task was sent as {id}, but: {error}"), ..error })
+    let task = task_of(call, "task", || call.default_folder().map(Some))?;
+    let (sent_as, ids) = match call.arguments.get("tasks") {
+        Some(tasks) => {
+            let sent = ops::send_batch(call.settings, batch::from_arguments(call, tasks, task), &call.sender())?;
+            (sent.id.to_string(), sent.runs)
+        }
+        None => {
+            let id = ops::send(call.settings, task, &call.sender())?.run.run_id;
+            (id.to_string(), vec![id])
+        }
+    };
+    wait_for(call, ids, Until::All, None, Shape::Text)
+        .map_err(|error| Error { message: format!("the task was sent as {sent_as}, but: {error}"), ..error })
 }
 
 pub fn send(call: &Call) -> Result<Output> {
-    let Sent { mut run, repeated, .. } = send_message(call, "message", || Ok(None))?;
+    const REPEATED: &str = "this key was used before, so nothing new was sent";
+    let task = task_of(call, "message", || Ok(None))?;
+    if let Some(tasks) = call.arguments.get("tasks") {
+        let sent = ops::send_batch(call.settings, batch::from_arguments(call, tasks, task), &call.sender())?;
+        let mut result = json!({"batch_id": sent.id, "tasks": sent.runs.len()});
+        if sent.repeated {
+            result["note"] = REPEATED.into();
+        }
+        return Ok(Output::json(&with_command(result, command_for(call.settings, call.client, &sent.id.to_string()))));
+    }
+    let Sent { mut run, repeated, .. } = ops::send(call.settings, task, &call.sender())?;
     run.keep_recent(0);
     let mut result = json!(run);
     if repeated {
-        result["note"] = "this key was used before, so nothing new was sent".into();
+        result["note"] = REPEATED.into();
     }
     Ok(Output::json(&with_command(result, wait_command(call.settings, call.client, &[run], Until::All))))
 }
 
 pub fn wait(call: &Call) -> Result<Output> {
-    let wire::Wait { run_id, run_ids, until, timeout_s } = call.arguments.all()?;
-    let (ids, shape) = match (run_id, run_ids) {
-        (Some(id), None) => (vec![id], Shape::Run),
-        (None, Some(ids)) => (ids, Shape::Runs),
-        _ => return Err(Error::usage("give either run_id or run_ids")),
+    let wire::Wait { run_ids, until, timeout_s, .. } = call.arguments.all()?;
+    let is_list = run_ids.is_some();
+    let names = merge::run_ids(call)?;
+    let shape = match names[..] {
+        [Named::Batch(_)] => Shape::Batch,
+        _ if is_list => Shape::Runs,
+        _ => Shape::Run,
     };
-    let ids = ids.into_iter().map(RunId::try_from).collect::<Result<_>>()?;
-    let timeout = timeout_s.and_then(settings::seconds);
-    wait_for(call, ids, until, timeout, shape)
+    wait_for(call, Named::all_runs(call.settings, &names)?, until, timeout_s.and_then(settings::seconds), shape)
 }
 
 pub fn status(call: &Call) -> Result<Output> {
-    let mut run = ops::status(call.settings, &call.arguments.run_id()?)?;
+    let mut run = match Named::parse(call.arguments.needed("run_id"))? {
+        Named::Run(id) => ops::status(call.settings, &id)?,
+        Named::Batch(id) => {
+            let text = batch::in_words(&id, &ops::batch_status(call.settings, &id)?.runs, None);
+            return Ok(Output::Text { text, is_error: false });
+        }
+    };
     let is_paged = call.arguments.get("offset").unwrap_or(0_usize) > 0 || run.answer().len() > WHOLE_OUTPUT;
     if let Some(output) = run.output.take_if(|_| is_paged) {
         run.reply = output.to_string();
@@ -62,10 +89,9 @@ pub fn status(call: &Call) -> Result<Output> {
 }
 
 pub fn cancel(call: &Call) -> Result<Output> {
-    let run_id = call.arguments.text("run_id").map(|_| call.arguments.run_id()).transpose()?;
-    let what = RunOrSession::choose(run_id, call.arguments.get("session_id"))?;
+    let named = call.arguments.text("run_id").map(Named::parse).transpose()?;
     let jobs_only = call.arguments.get("jobs_only").unwrap_or(false);
-    Ok(Output::json(&ops::cancel(call.settings, &Cancel { what, jobs_only })?))
+    Ok(Output::json(&ops::cancel(call.settings, named, call.arguments.text("session_id"), jobs_only)?))
 }
 
 pub fn answer(call: &Call) -> Result<Output> {
@@ -120,15 +146,15 @@ pub fn list_sessions(call: &Call) -> Result<Output> {
 }
 
 pub fn read_session(call: &Call) -> Result<Output> {
-    Ok(Output::json(&ops::read_session(call.settings, &call.arguments.all()?)?))
+    Ok(Output::json(&ops::read_session(call.settings, call.arguments.all()?)?))
 }
 
 pub fn activity(call: &Call) -> Result<Output> {
-    Ok(Output::json(&ops::activity(call.settings, &call.arguments.all()?)?))
+    Ok(Output::json(&ops::activity(call.settings, call.arguments.all()?)?))
 }
 
 pub fn rename_session(call: &Call) -> Result<Output> {
-    Ok(Output::json(&ops::rename_session(call.settings, &call.arguments.all()?)?))
+    Ok(Output::json(&ops::rename_session(call.settings, call.arguments.all()?)?))
 }
 
 pub fn create_workspace(call: &Call) -> Result<Output> {
@@ -143,10 +169,13 @@ pub fn list_workspaces(call: &Call) -> Result<Output> {
     Ok(Output::json(&ops::workspaces(call.settings)?))
 }
 
-/// Sends the argument called `message`. `default` gives the folder for a call that names no target.
-fn send_message(call: &Call, message: &str, default: impl FnOnce() -> Result<Option<PathBuf>>) -> Result<Sent> {
+/// The task in the argument called `message`. `default` gives the folder for a call that names no target.
+fn task_of(call: &Call, message: &str, default: impl FnOnce() -> Result<Option<PathBuf>>) -> Result<Task> {
     let arguments = &call.arguments;
-    let task = Task {
+    if arguments.text(message).is_none() && arguments.get::<Vec<IgnoredAny>>("tasks").is_none() {
+        return Err(Error::usage(format!("this tool needs the argument {message}, or tasks")));
+    }
+    Ok(Task {
         message: arguments.needed(message).into(),
         target: Target::choose(
             arguments.get("session_id"),
@@ -156,8 +185,7 @@ fn send_message(call: &Call, message: &str, default: impl FnOnce() -> Result<Opt
         )?,
         mode: arguments.get("mode"),
         options: arguments.all()?,
-    };
-    ops::send(call.settings, task, &call.sender())
+    })
 }
 
 /// Waits within this call for as long as the client allows, or hands the wait to a client that can background it.

@@ -10,7 +10,7 @@ use super::call::{Call, Output};
 use super::report::{wait_command, with_command};
 use crate::error::{Code, Error, Result};
 use crate::ops::{self, MergeOptions, OneOrMany};
-use crate::runs::RunId;
+use crate::runs::Named;
 use crate::settings::Permission;
 use crate::wire::Until;
 
@@ -40,16 +40,16 @@ pub fn undo(call: &Call) -> Result<Output> {
 }
 
 /// The argument `run_id` or `run_ids`.
-pub fn run_ids(call: &Call) -> Result<Vec<RunId>> {
+pub fn run_ids(call: &Call) -> Result<Vec<Named>> {
     match (call.arguments.get::<String>("run_id"), call.arguments.get::<Vec<String>>("run_ids")) {
-        (Some(id), None) => Ok(vec![id.try_into()?]),
-        (None, Some(ids)) if !ids.is_empty() => ids.into_iter().map(RunId::try_from).collect(),
+        (Some(id), None) => Ok(vec![Named::parse(&id)?]),
+        (None, Some(ids)) if !ids.is_empty() => Named::parse_all(&ids),
         _ => Err(Error::usage("give either run_id or run_ids")),
     }
 }
 
 /// Returns at once, since a worker may take longer than a client waits.
-fn resolve(call: &Call, ids: &[RunId], force: bool) -> Result<Output> {
+fn resolve(call: &Call, ids: &[Named], force: bool) -> Result<Output> {
     let runs: Vec<_> =
         ops::resolve(call.settings, ids, force, &call.sender())?.into_iter().map(|sent| sent.run).collect();
     let result = json!({"runs": runs, "next": "call dsh_wait with these run_ids"});
@@ -66,6 +66,6 @@ fn may_write(call: &Call) -> Result<()> {
 }
 
 fn output<T: Serialize>(call: &Call, results: &[T], is_error: bool) -> Output {
-    let result = OneOrMany::of(results, call.arguments.text("run_id").is_none());
+    let result = OneOrMany::of(results, call.arguments.run_id().is_err());
     Output::Text { text: budget::fit(&json!(result)), is_error }
 }

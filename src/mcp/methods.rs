@@ -12,13 +12,13 @@ use crate::sync::lock;
 
 /// Codex shows a model only the first 250 characters up front.
 const INSTRUCTIONS: &str = "Delegate coding work to DeepSeek Harness, an agent with its own shell and file tools. \
-    dsh_task sends one task and returns the reply. It sees none of this chat: give the goal, files and how to check \
-    the result, and an absolute cwd.\n\
-    For parts in parallel: dsh_send each with worktree:true, one dsh_wait with all run_ids, then dsh_diff and \
-    dsh_merge each. Point to a plan file rather than repeating context.\n\
-    A reply is the agent's own claim. To know that tests pass, give `check`, which we run ourselves. `changes`, \
-    `commands` and `denied` are what we saw: `commands` is a selection, and a pipe's exit is only its last program's. \
-    Continue with session_id. A wait that \
+    dsh_task sends one task, or many as `tasks`, and returns the result. It sees none of this chat: give the goal and \
+    files, and a test command as `check`.\n\
+    For a larger job make one dsh_task call with tasks, check and merge:true. Each task works in a worktree, passes \
+    the check and is merged as uncommitted edits. Then read one dsh_diff of the batch_id; dsh_undo takes it back. \
+    Point to a plan file rather than repeating context.\n\
+    A reply is the agent's own claim; we run `check` ourselves. `changes`, `commands` and `denied` are what we saw: \
+    `commands` is a selection, and a pipe's exit is only its last program's. Continue with session_id. A wait that \
     times out is not a failure: wait again, never resend. If you can run a shell command in the background, run \
     wait_command instead and be woken once. You may answer a run's questions; only the user can grant an approval.";
 

@@ -1,6 +1,7 @@
 //! The MCP server on stdin and stdout, for all five revisions of the protocol.
 
 mod arguments;
+mod batch;
 mod budget;
 mod call;
 mod client;

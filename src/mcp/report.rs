@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::batch;
 use super::budget::{self, BUDGET};
 use super::call::Output;
 use super::client::Client;
 use crate::ops::{End, Waited};
-use crate::runs::{Run, describe};
+use crate::runs::{Request, Run, describe};
 use crate::settings::Settings;
 use crate::sys;
 use crate::text::{clip, head, shell_word};
@@ -23,13 +24,20 @@ pub enum Shape {
     Text,
     Run,
     Runs,
+    /// Plain text, for a `dsh_wait` on a batch.
+    Batch,
 }
 
 pub fn report(settings: &Settings, client: &Client, shape: Shape, until: Until, waited: &Waited) -> Output {
     let command = wait_command(settings, client, &waited.runs, until);
-    let text = match shape {
-        Shape::Text => in_words(&waited.runs[0], command),
-        Shape::Run | Shape::Runs => {
+    let text = match (shape, &waited.runs[0].batch_id) {
+        (Shape::Text | Shape::Batch, Some(id)) => {
+            let command = command.and_then(|_| command_for(settings, client, &id.to_string()));
+            let word = if waited.end == End::Finished { batch::in_words } else { batch::so_far };
+            word(id, &waited.runs, command)
+        }
+        (Shape::Text | Shape::Batch, None) => in_words(&waited.runs[0], command),
+        (Shape::Run | Shape::Runs, _) => {
             let mut result = json!(waited.result(shape == Shape::Runs));
             if waited.end == End::NeedsCaller || waited.runs.iter().any(Run::waits_for_jobs_alone) {
                 result["next"] = next_step(&waited.runs).into();
@@ -43,10 +51,14 @@ pub fn report(settings: &Settings, client: &Client, shape: Shape, until: Until, 
 /// A command that waits for the unfinished among `runs` from any shell, whatever its variables.
 pub fn wait_command(settings: &Settings, client: &Client, runs: &[Run], until: Until) -> Option<String> {
     let ids: Vec<_> = runs.iter().filter(|run| !run.state.is_final()).map(|run| run.run_id.to_string()).collect();
+    let any = if until == Until::Any && ids.len() > 1 { "--any " } else { "" };
+    command_for(settings, client, &format!("{any}{}", ids.join(" "))).filter(|_| !ids.is_empty())
+}
+
+/// That command with these operands, unless the client cannot use one.
+pub fn command_for(settings: &Settings, client: &Client, operands: &str) -> Option<String> {
     let [home, binary] = [&settings.home, &settings.binary].map(|path| shell_word(&sys::shell_path(path)));
-    let any = if until == Until::Any && ids.len() > 1 { " --any" } else { "" };
-    (!ids.is_empty() && !client.is_codex())
-        .then(|| format!("DSH_BATON_HOME={home} {binary} wait --until-needed{any} {}", ids.join(" ")))
+    (!client.is_codex()).then(|| format!("DSH_BATON_HOME={home} {binary} wait --until-needed {operands}"))
 }
 
 pub fn with_command(mut result: Value, command: Option<String>) -> Value {
@@ -54,6 +66,10 @@ pub fn with_command(mut result: Value, command: Option<String>) -> Value {
         result["wait_command"] = command.into();
     }
     result
+}
+
+pub fn request_in_words(request: &Request) -> String {
+    clip(&describe::request(request), MAX_REQUEST_BYTES).into()
 }
 
 fn next_step(runs: &[Run]) -> String {
@@ -71,7 +87,7 @@ fn next_step(runs: &[Run]) -> String {
 fn in_words(run: &Run, command: Option<String>) -> String {
     let mut lines = describe::findings(run);
     lines.extend((!run.phase.is_empty()).then(|| format!("phase: {}", run.phase)));
-    lines.extend(run.request.iter().map(|request| clip(&describe::request(request), MAX_REQUEST_BYTES).into()));
+    lines.extend(run.request.iter().map(request_in_words));
     if !run.state.is_final() {
         lines.push(format!("next: {}", next_step(std::slice::from_ref(run))));
         lines.extend(command.map(|command| format!("wait_command: {command}")));

@@ -16,9 +16,9 @@ use super::server::Server;
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
 use crate::ops::{self, End, Wait};
-use crate::runs::{Ask, RunId, describe};
+use crate::runs::{Ask, Named, RunId, describe, store};
 use crate::settings::Settings;
-use crate::wire::{Cancel, RunOrSession, Until};
+use crate::wire::Until;
 use crate::{files, ids, time};
 
 const FORMAT: u32 = 1;
@@ -43,10 +43,13 @@ struct Task {
 /// Starts a task for `wait`, and gives the result that stands in for the tool's.
 pub fn start(settings: &Settings, wait: Wait, shape: Shape) -> Result<Output> {
     let now = time::now();
+    let batch_id =
+        store::load(settings, &wait.ids[0])?.batch_id.filter(|_| matches!(shape, Shape::Text | Shape::Batch));
+    let subject = batch_id.map_or_else(|| wait.ids[0].to_string(), |id| id.to_string());
     let task = Task {
         format: FORMAT,
         // The client tells its model this id and nothing else, and the model may want to steer or cancel the run.
-        id: format!("{}-{}", wait.ids[0], ids::random(8)),
+        id: format!("{subject}-{}", ids::random(8)),
         timeout_at: wait.timeout.map(|timeout| now + timeout.as_millis() as u64),
         run_ids: wait.ids,
         until: wait.until,
@@ -115,11 +118,13 @@ impl Task {
         self.save(settings)
     }
 
-    /// Stopping a `dsh_task` stops its run. Stopping a `dsh_wait` only stops the waiting.
+    /// Stopping a `dsh_task` stops its run or batch. Stopping a `dsh_wait` only stops the waiting.
     fn cancel(&mut self, settings: &Settings) -> Result<()> {
         if self.ended.is_none() {
             if self.shape == Shape::Text {
-                ops::cancel(settings, &Cancel { what: RunOrSession::Run(self.run_ids[0].clone()), jobs_only: false })?;
+                let first = ops::status(settings, &self.run_ids[0])?;
+                let named = first.batch_id.map_or(Named::Run(first.run_id), Named::Batch);
+                ops::cancel(settings, Some(named), None, false)?;
             }
             self.end(settings, json!({"status": "cancelled"}))?;
         }
@@ -144,8 +149,8 @@ impl Task {
     }
 
     fn load(settings: &Settings, id: &str) -> Option<Self> {
-        // A task's id has the form of a run's, and is as safe in a path.
-        RunId::try_from(id.to_owned()).ok()?;
+        // A task's id has the form of a run's or a batch's, and is as safe in a path.
+        Named::parse(id).ok()?;
         let bytes = files::read_if_present(&path_of(settings, id)).ok()??;
         serde_json::from_slice(&bytes).ok().filter(|task: &Self| task.format == FORMAT)
     }

@@ -9,7 +9,7 @@ use super::call::{Call, Output};
 use super::client::Client;
 use super::{handlers, merge};
 use crate::error::Result;
-use crate::wire::Kind::{Boolean, Clearable, Integer, Object, OneOf, Seconds, Text, Texts};
+use crate::wire::Kind::{Boolean, Clearable, Integer, Object, OneOf, Seconds, Tasks, Text, Texts};
 use crate::wire::{OPTIONS, Param, param};
 
 pub struct Tool {
@@ -44,28 +44,38 @@ const LIMIT: Param = param("limit", Integer, "Default 20");
 const FOLDER: Param = param("cwd", Text, "Only this folder");
 const OFFSET: Param = param("offset", Integer, "Where to go on, as a cut result says");
 
-const TARGET: &[Param] =
-    &[param("session_id", Text, "Continue this session"), param("cwd", Text, "Absolute folder for a new session")];
+const TARGET: &[Param] = &[
+    param("session_id", Text, "Continue this session or run"),
+    param("cwd", Text, "Absolute folder for a new session"),
+];
+
+const BATCH: &[Param] = &[
+    param("tasks", Tasks, "Up to 256: each a message, or {name, message} with any of these options"),
+    param("max_parallel", Integer, "Default 8"),
+];
 
 pub const TOOLS: &[Tool] = &[
     Tool {
         name: "dsh_task",
-        about: "Give DeepSeek Harness a task and wait for its reply, with the files it changed. It sees none of this \
-                chat. Works in the current project unless given cwd or session_id.",
+        about: "Give DeepSeek Harness a task, or many as `tasks`, and wait for the result. It sees none of this chat: \
+                give the goal and files. With tasks, check and merge, each is done in a worktree, tested and merged; \
+                then dsh_diff the batch_id, which works as any run_id. A reply is a claim; only check proves it. \
+                Default cwd: this project.",
         effect: Delegates,
-        required: 1,
-        params: &[&[param("task", Text, "Goal, relevant files, and how to check the result")], TARGET, OPTIONS],
+        required: 0,
+        params: &[&[param("task", Text, "With tasks: goes before each")], TARGET, BATCH, OPTIONS],
         run: handlers::task,
     },
     Tool {
         name: "dsh_send",
-        about: "Start a run and return at once, to work in parallel or to steer. Give one of session_id, cwd, \
-                workspace_id. Then dsh_wait, or run wait_command in the background.",
+        about: "As dsh_task, but returns at once; also steers. Give one of session_id, cwd, workspace_id. Then \
+                dsh_wait, or run wait_command in the background.",
         effect: Delegates,
-        required: 1,
+        required: 0,
         params: &[
             &[param("message", Text, "")],
             TARGET,
+            BATCH,
             OPTIONS,
             &[
                 param("workspace_id", Text, ""),
@@ -265,6 +275,7 @@ fn schema(param: &Param) -> Value {
         Boolean => json!({"type": "boolean"}),
         Texts => json!({"type": "array", "items": {"type": "string"}}),
         Object => json!({"type": "object"}),
+        Tasks => json!({"type": "array", "items": {"anyOf": [{"type": "string"}, {"type": "object"}]}}),
         OneOf(words) => json!({"type": "string", "enum": words}),
     };
     if !param.about.is_empty() {

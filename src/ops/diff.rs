@@ -1,10 +1,9 @@
 //! The patch of one run or of several.
 
-use super::merge::{one_for_each_worktree, own_worktree};
-use super::status;
+use super::merge::{named_runs, one_for_each_worktree, own_worktree};
 use crate::error::{Code, Error, Result};
-use crate::git::{self, Step};
-use crate::runs::{Run, RunId, changes, describe, store};
+use crate::git::{self, Outcome, Step};
+use crate::runs::{Named, Run, changes, describe, store};
 use crate::settings::Settings;
 
 #[derive(Default)]
@@ -23,12 +22,24 @@ pub struct Diff {
 
 /// For a run in a worktree, all that a merge would bring or did bring, and for any other, what it changed. Several
 /// runs give one patch: first what has been merged, in the order of merging, and then the rest as they are given.
-pub fn diff(settings: &Settings, ids: &[RunId], options: &DiffOptions) -> Result<Diff> {
+pub fn diff(settings: &Settings, names: &[Named], options: &DiffOptions) -> Result<Diff> {
+    let mut left_out = Vec::new();
+    let counts = |run: &Run| {
+        let is_dropped = match run.outcome {
+            Some(outcome) => outcome == Outcome::Discarded,
+            None => run.worktree.is_some() && run.state.is_unsuccessful(),
+        };
+        left_out.extend(is_dropped.then(|| run.name.clone()));
+        !is_dropped
+    };
     let runs = match options.own {
-        true => ids.iter().map(|id| status(settings, id)).collect::<Result<_>>()?,
-        false => one_for_each_worktree(settings, ids)?,
+        true => named_runs(settings, names, counts)?,
+        false => one_for_each_worktree(settings, names, counts)?,
     };
     let (mut steps, mut notes, mut unknown) = (Vec::new(), Vec::new(), None);
+    if !left_out.is_empty() {
+        notes.push(format!("left out, as discarded or not completed: task {}", describe::names(&left_out)));
+    }
     for run in &runs {
         if !run.state.is_final() {
             let id = &run.run_id;

@@ -1,16 +1,33 @@
 //! Looking at runs. Final ones come from disk, so this never starts a Harness.
 
+use std::time::Duration;
+
+use serde::Serialize;
+
 use super::merge::own_worktree;
+use super::wait::{Wait, Waited, wait};
+use crate::empty::is_empty;
+use crate::error::Code;
 use crate::error::{Error, Result};
 use crate::git::{self, Outcome, Worktree};
 use crate::hosts::{self, Connection, Heard};
 use crate::interrupt::Interrupt;
+use crate::runs::BatchId;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
+use crate::wire::Until;
 use crate::wire::{Method, Status};
 
 /// How many recent entries a run has at most.
 const MAX_TAIL: usize = 20;
+
+#[derive(Serialize)]
+pub struct BatchResult {
+    pub batch_id: BatchId,
+    pub runs: Vec<Run>,
+    #[serde(skip_serializing_if = "is_empty")]
+    pub timed_out: bool,
+}
 
 pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
     Ok(with_worktree(settings, current(settings, store::load(settings, id)?)?))
@@ -19,6 +36,27 @@ pub fn status(settings: &Settings, id: &RunId) -> Result<Run> {
 /// A stored run as it is now.
 pub(super) fn current(settings: &Settings, stored: Run) -> Result<Run> {
     if stored.state.is_final() { Ok(stored) } else { live(settings, stored) }
+}
+
+/// All the runs of a batch as they are now.
+pub fn batch_status(settings: &Settings, id: &BatchId) -> Result<BatchResult> {
+    let look = Wait { ids: id.runs(settings)?, until: Until::All, timeout: Some(Duration::ZERO), until_needed: false };
+    let Waited { runs, .. } = wait(settings, &look, &Interrupt::new(), |_, _| {})?;
+    Ok(BatchResult { batch_id: id.clone(), runs, timed_out: false })
+}
+
+/// The session that `id` names, by its own id or by that of one of its runs.
+pub(super) fn session_of(settings: &Settings, id: &str) -> Result<String> {
+    let Ok(run_id) = RunId::try_from(id.to_owned()) else { return Ok(id.into()) };
+    match store::load(settings, &run_id)? {
+        run if run.awaits_its_turn() => {
+            Err(Error::new(Code::Busy, format!("{id} has no session until its turn comes; wait for it, or cancel it")))
+        }
+        run if run.session_id.is_empty() => {
+            Err(Error::new(Code::UnknownSession, format!("{id} never started, so it has no session; send it anew")))
+        }
+        run => Ok(run.session_id),
+    }
 }
 
 /// A connection to the Harness that tracks a run; `None` if it is gone.

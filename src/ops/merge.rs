@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::sessions::at_work;
-use super::{Sender, Sent, Task, refuse_inside_task, send, status};
+use super::{Sender, Sent, Task, batch_status, refuse_inside_task, send, status};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Arrival, Moves, Recording, Refusal, Terms, Worktree};
-use crate::runs::{Run, RunId, store};
+use crate::runs::{Named, Run, RunId, store};
 use crate::settings::Settings;
 use crate::wire::{Options, Target};
 
@@ -52,11 +52,16 @@ impl<'a, T> OneOrMany<'a, T> {
 }
 
 /// Merges in the given order, with no model call. One that is refused holds up no other.
-pub fn merge(settings: &Settings, ids: &[RunId], options: &MergeOptions) -> Result<Vec<Merged>> {
+pub fn merge(settings: &Settings, names: &[Named], options: &MergeOptions) -> Result<Vec<Merged>> {
     refuse_inside_task(settings)?;
     let merge_one = |run: &Run| {
         let worktree = worktree_of(settings, run)?;
         let check = last_check(settings, &run.run_id, &worktree)?;
+        let id = &run.run_id;
+        if run.state.is_unsuccessful() && !check.failed && !options.force && !names.contains(&Named::Run(id.clone())) {
+            let message = format!("it is {}, so its work may be half done; merge {id} by name to take it", run.state);
+            return Err(Error::failed(message).into());
+        }
         let terms = Terms {
             run: &run.run_id.to_string(),
             force: options.force,
@@ -72,7 +77,7 @@ pub fn merge(settings: &Settings, ids: &[RunId], options: &MergeOptions) -> Resu
         worktree.merge(settings, &terms)
     };
     let mut results = Vec::new();
-    for run in one_for_each_worktree(settings, ids)? {
+    for run in with_worktrees(settings, names)? {
         let (arrival, refusal) = match merge_one(&run) {
             Ok(arrival) => (Some(arrival), None),
             Err(refusal) => (None, Some(refusal)),
@@ -84,9 +89,9 @@ pub fn merge(settings: &Settings, ids: &[RunId], options: &MergeOptions) -> Resu
 
 /// Puts each worktree through the queue, as a new run of its session. Those that have been merged or discarded are
 /// passed over, unless that is all of them.
-pub fn resolve(settings: &Settings, ids: &[RunId], any_branch: bool, sender: &Sender) -> Result<Vec<Sent>> {
+pub fn resolve(settings: &Settings, names: &[Named], any_branch: bool, sender: &Sender) -> Result<Vec<Sent>> {
     refuse_inside_task(settings)?;
-    let mut runs = one_for_each_worktree(settings, ids)?;
+    let mut runs = with_worktrees(settings, names)?;
     if runs.iter().any(|run| run.outcome.is_none()) {
         runs.retain(|run| run.outcome.is_none());
     }
@@ -114,13 +119,13 @@ pub fn resolve(settings: &Settings, ids: &[RunId], any_branch: bool, sender: &Se
     Ok(sent)
 }
 
-pub fn discard(settings: &Settings, ids: &[RunId]) -> Result<Vec<Merged>> {
+pub fn discard(settings: &Settings, names: &[Named]) -> Result<Vec<Merged>> {
     refuse_inside_task(settings)?;
     let discard_one = |run: &Run| {
         worktree_of(settings, run)?.discard(settings, &run.run_id.to_string(), &|path| is_in_use(settings, path))
     };
     let mut results = Vec::new();
-    for run in one_for_each_worktree(settings, ids)? {
+    for run in with_worktrees(settings, names)? {
         let refusal = discard_one(&run).err().map(Refusal::from);
         let discarded = Some(refusal.is_none());
         results.push(Merged { run_id: run.run_id, merged: None, discarded, arrival: None, refusal });
@@ -133,11 +138,40 @@ pub fn warnings(settings: &Settings) -> Vec<String> {
     git::interrupted_writes(settings).unwrap_or_else(|error| vec![error.message])
 }
 
-/// The runs, less each that shares its worktree with an earlier one. An unknown id fails before anything is done.
-pub(super) fn one_for_each_worktree(settings: &Settings, ids: &[RunId]) -> Result<Vec<Run>> {
+/// The runs that are named, and of a batch those whose worktree still stands.
+fn with_worktrees(settings: &Settings, names: &[Named]) -> Result<Vec<Run>> {
+    let runs = one_for_each_worktree(settings, names, |run| run.worktree.is_some())?;
+    if runs.is_empty() {
+        return Err(Error::new(Code::NoWorktree, "no task of this batch has a worktree now; its status says why"));
+    }
+    Ok(runs)
+}
+
+/// The runs that are named, and those of each batch that `counts`. An unknown id fails before anything is done.
+pub(super) fn named_runs(
+    settings: &Settings,
+    names: &[Named],
+    mut counts: impl FnMut(&Run) -> bool,
+) -> Result<Vec<Run>> {
+    let mut runs = Vec::new();
+    for name in names {
+        match name {
+            Named::Run(id) => runs.push(status(settings, id)?),
+            Named::Batch(id) => runs.extend(batch_status(settings, id)?.runs.into_iter().filter(&mut counts)),
+        }
+    }
+    Ok(runs)
+}
+
+/// The same, less each that shares its worktree with an earlier one.
+pub(super) fn one_for_each_worktree(
+    settings: &Settings,
+    names: &[Named],
+    counts: impl FnMut(&Run) -> bool,
+) -> Result<Vec<Run>> {
     let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
-    for id in ids {
-        let run = status(settings, id)?;
+    for run in named_runs(settings, names, counts)? {
+        let id = &run.run_id;
         let worktree = own_worktree(settings, &run).ok().flatten();
         if seen.insert(worktree.map_or_else(|| id.to_string(), |worktree| worktree.id)) {
             runs.push(run);

@@ -1,6 +1,7 @@
 //! One function for each operation, shared by the CLI and the MCP server. None knows who is calling.
 
 mod attachments;
+mod batch;
 mod clean;
 mod control;
 mod diff;
@@ -20,11 +21,13 @@ mod worktrees;
 use std::path::{Path, PathBuf};
 
 pub use attachments::MAX_ATTACHMENT_BYTES;
+pub use batch::{Batch, Entry, MAX_BATCH_BYTES, SentBatch, check_batch_size, send_batch};
 pub use clean::{Cleaned, Kind, clean};
 pub use control::{answer, cancel};
 pub use diff::{Diff, DiffOptions, diff};
 pub use list::list_runs;
 pub use look::status;
+pub use look::{BatchResult, batch_status};
 pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, resolve, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{

@@ -45,14 +45,7 @@ pub struct Sent {
 
 pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent> {
     refuse_inside_task(settings)?;
-    check(&task)?;
-    if let Target::Folder(path) = &mut task.target {
-        *path = folder(path)?;
-    }
-    if !matches!(task.target, Target::Session(_)) {
-        // A new session has no check to clear.
-        task.options.check.take_if(|command| command.trim().is_empty());
-    }
+    prepare(settings, &mut task)?;
     let key = task.options.key.take().map(|key| Key::hold(settings, &task.target, &key)).transpose()?;
     let id = key.as_ref().map_or_else(RunId::new, |key| key.run_id.clone());
     if store::has(settings, &id) {
@@ -60,13 +53,21 @@ pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent
     }
 
     let mut worktree = None;
-    let is_new = !matches!(task.target, Target::Session(_));
-    if mem::take(&mut task.options.worktree) || (task.options.merge && is_new) {
+    if mem::take(&mut task.options.worktree) {
         let made = NewWorktree::make(settings, &origin_of(settings, &task.target)?, &id)?;
         task.target = Target::Folder(made.worktree.cwd());
         worktree = Some(made);
     }
-    let Answered { result, connection } = ask_to_start(settings, id, task, sender, worktree.as_ref())?;
+    let params = Send {
+        in_worktree: worktree.is_some(),
+        cancel_on_disconnect: sender.cancel_on_exit,
+        environment: Some(hosts::environment::for_task(settings, sender.in_project)),
+        ..params(settings, id, task, sender)
+    };
+    let Answered { result, connection } = match params.target {
+        Target::Session(_) => hosts::ask_holder(settings, &params)?,
+        Target::Folder(_) | Target::Workspace(_) => hosts::ask(settings, &params)?,
+    };
     Ok(Sent {
         run: look::with_worktree(settings, result),
         repeated: false,
@@ -74,22 +75,39 @@ pub fn send(settings: &Settings, mut task: Task, sender: &Sender) -> Result<Sent
     })
 }
 
-/// The plugin checks these too, but a mistake should not have to start a Harness to be found.
-fn check(task: &Task) -> Result<()> {
-    if task.message.len() > MAX_MESSAGE_BYTES {
+/// Checks a task, and settles what its target and options mean.
+pub(super) fn prepare(settings: &Settings, task: &mut Task) -> Result<()> {
+    check_message(&task.message)?;
+    attachments::check(&task.options.attach)?;
+    match &mut task.target {
+        Target::Session(id) => *id = look::session_of(settings, id)?,
+        Target::Folder(path) => *path = folder(path)?,
+        Target::Workspace(_) => {}
+    }
+    if !matches!(task.target, Target::Session(_)) {
+        // A new session has no check to clear.
+        task.options.check.take_if(|command| command.trim().is_empty());
+        task.options.worktree |= task.options.merge;
+    }
+    Ok(())
+}
+
+/// The plugin checks this too, but a mistake should not have to start a Harness to be found.
+pub(super) fn check_message(message: &str) -> Result<()> {
+    if message.len() > MAX_MESSAGE_BYTES {
         return Err(Error::new(
             Code::TooLarge,
             "the message is larger than 4 MiB; put it in a file, and name the file in the message",
         ));
     }
-    if task.message.trim_start_matches('\u{feff}').trim().is_empty() {
+    if message.trim_start_matches('\u{feff}').trim().is_empty() {
         return Err(Error::usage("the message is blank; say what Harness should do"));
     }
-    attachments::check(&task.options.attach)
+    Ok(())
 }
 
 /// The folder that a new worktree is a copy of.
-fn origin_of(settings: &Settings, target: &Target) -> Result<PathBuf> {
+pub(super) fn origin_of(settings: &Settings, target: &Target) -> Result<PathBuf> {
     match target {
         Target::Folder(path) => Ok(path.clone()),
         Target::Workspace(id) => workspace_folder(settings, id),
@@ -106,15 +124,10 @@ fn workspace_folder(settings: &Settings, id: &str) -> Result<PathBuf> {
     folder(found.ok_or_else(unknown)?.path.as_ref())
 }
 
-fn ask_to_start(
-    settings: &Settings,
-    run_id: RunId,
-    task: Task,
-    sender: &Sender,
-    worktree: Option<&NewWorktree>,
-) -> Result<Answered<Run>> {
+/// What a send says of its task and sender, whether it goes alone or in a batch.
+pub(super) fn params(settings: &Settings, run_id: RunId, task: Task, sender: &Sender) -> Send {
     let Task { message, target, mode, options } = task;
-    let params = Send {
+    Send {
         run_id,
         message,
         target,
@@ -122,16 +135,12 @@ fn ask_to_start(
         options,
         sender: sender.name.clone(),
         attended: sender.attended,
-        cancel_on_disconnect: sender.cancel_on_exit,
         max_permission: sender.ceiling,
         jobs_s: settings.jobs.as_secs_f64(),
         account: settings.account,
         binary: settings.binary.to_str().map(String::from),
-        in_worktree: worktree.is_some(),
-        environment: Some(hosts::environment::for_task(settings, sender.in_project)),
-    };
-    match params.target {
-        Target::Session(_) => hosts::ask_holder(settings, &params),
-        Target::Folder(_) | Target::Workspace(_) => hosts::ask(settings, &params),
+        cancel_on_disconnect: false,
+        in_worktree: false,
+        environment: None,
     }
 }

@@ -1,6 +1,7 @@
 //! Sessions and workspaces, which only a running Harness can tell about.
 
 use super::folder;
+use super::look::session_of;
 use crate::error::Result;
 use crate::hosts::{self, Card, Heard};
 use crate::runs::store;
@@ -20,16 +21,19 @@ pub fn list_sessions(settings: &Settings, mut params: ListSessions) -> Result<Se
     Ok(listed)
 }
 
-pub fn read_session(settings: &Settings, params: &ReadSession) -> Result<Transcript> {
-    Ok(hosts::ask(settings, params)?.result)
+pub fn read_session(settings: &Settings, mut params: ReadSession) -> Result<Transcript> {
+    params.session_id = session_of(settings, &params.session_id)?;
+    Ok(hosts::ask(settings, &params)?.result)
 }
 
-pub fn activity(settings: &Settings, params: &Activity) -> Result<SessionActivity> {
-    Ok(hosts::ask_onlooker(settings, params)?.result)
+pub fn activity(settings: &Settings, mut params: Activity) -> Result<SessionActivity> {
+    params.session_id = session_of(settings, &params.session_id)?;
+    Ok(hosts::ask_onlooker(settings, &params)?.result)
 }
 
-pub fn rename_session(settings: &Settings, params: &RenameSession) -> Result<Renamed> {
-    Ok(hosts::ask_holder(settings, params)?.result)
+pub fn rename_session(settings: &Settings, mut params: RenameSession) -> Result<Renamed> {
+    params.session_id = session_of(settings, &params.session_id)?;
+    Ok(hosts::ask_holder(settings, &params)?.result)
 }
 
 pub fn workspaces(settings: &Settings) -> Result<WorkspaceList> {

@@ -10,7 +10,7 @@ use super::refuse_inside_task;
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
 use crate::git::{self, FileChange, Outcome, Recording, Refusal, Worktree};
-use crate::runs::{Run, RunId};
+use crate::runs::{Named, Run, RunId};
 use crate::settings::Settings;
 
 /// What came of one run of an `undo`.
@@ -58,11 +58,11 @@ impl Undo {
 
 const ALREADY: &str = "it has been undone already";
 
-/// Goes from the latest merge or run to the earliest, whatever the order of `ids`. With `force`, a run is undone even
+/// Goes from the latest merge or run to the earliest, whatever the order of `names`. With `force`, a run is undone even
 /// if its changes may include somebody else's.
-pub fn undo(settings: &Settings, ids: &[RunId], force: bool) -> Result<Vec<Undo>> {
+pub fn undo(settings: &Settings, names: &[Named], force: bool) -> Result<Vec<Undo>> {
     refuse_inside_task(settings)?;
-    let mut runs = one_for_each_worktree(settings, ids)?;
+    let mut runs = one_for_each_worktree(settings, names, |run| !run.session_id.is_empty())?;
     runs.sort_by_cached_key(|run| {
         let landed = own_worktree(settings, run).ok().flatten().and_then(|worktree| worktree.ended_at(settings));
         Reverse(landed.or(run.ended_at))

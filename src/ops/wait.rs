@@ -58,6 +58,9 @@ pub fn wait(
     let mut runs = wait.ids.iter().map(|id| store::load(settings, id)).collect::<Result<Vec<_>>>()?;
     // A record on disk cannot tell whether its Harness is alive, or whether its request has been reported.
     let mut unseen: Vec<_> = (0..runs.len()).filter(|place| !runs[*place].state.is_final()).collect();
+    if wait.timeout == Some(Duration::ZERO) {
+        pass_over_waiting_tasks(settings, &runs, &mut unseen)?;
+    }
     let (sender, updates) = mpsc::channel();
     let waker = sender.clone();
     interrupt.on_fire(move || drop(waker.send(None)));
@@ -120,6 +123,16 @@ impl Waited {
             runs => WaitResult::many(runs, timed_out),
         }
     }
+}
+
+/// The record of a task that awaits its turn says all, as long as its Harness lives. So a client that looks at a batch
+/// four times a second costs that Harness no more for a large one than for a small one.
+fn pass_over_waiting_tasks(settings: &Settings, runs: &[Run], unseen: &mut Vec<usize>) -> Result<()> {
+    let Some(first) = runs.iter().find(|run| run.awaits_its_turn()) else { return Ok(()) };
+    if host_of(settings, first, &Interrupt::new())?.is_some() {
+        unseen.retain(|place| !(runs[*place].awaits_its_turn() && runs[*place].host == first.host));
+    }
+    Ok(())
 }
 
 /// Reports each change of one run, and gives its final state. A dropped connection is made again.

@@ -50,9 +50,14 @@ pub fn gap(changes: &Changes) -> Option<String> {
     changes.partial.then(|| one_line(if changes.note.is_empty() { outside_git } else { &changes.note }, 300))
 }
 
+/// What a run did in a checkout that `undo` cannot take back.
+pub fn beyond_undo(changes: &Changes) -> Vec<String> {
+    let in_git = changes.git.as_ref().map(|changes| format!("in git: {}", git(changes)));
+    ignored(changes).into_iter().chain(in_git).collect()
+}
+
 fn beyond_files(changes: &Changes) -> Vec<String> {
-    let mut lines = Vec::from_iter(ignored(changes));
-    lines.extend(changes.git.as_ref().map(|changes| format!("in git: {}", git(changes))));
+    let mut lines = beyond_undo(changes);
     if !changes.unchecked.is_empty() {
         lines.push(format!("not checked in full: {}", list(&changes.unchecked, String::clone)));
     }

@@ -2,6 +2,7 @@
 
 use super::run::{Check, Denied, ShellCommand, Usage};
 use super::{Ask, Question, Request, Run, RunId, changes};
+use crate::error::Error;
 use crate::git::{Outcome, Remarks};
 use crate::settings::Backend;
 use crate::text::{clip, one_line};
@@ -38,10 +39,7 @@ pub fn progress(runs: &[Run], place: usize) -> String {
 
 /// The evidence and the warnings, a line each.
 pub fn findings(run: &Run) -> Vec<String> {
-    let mut lines = Vec::new();
-    if let Some(error) = &run.error {
-        lines.push(format!("error {}: {}", error.code, clip(&error.message, 2000)));
-    }
+    let mut lines = Vec::from_iter(run.error.as_ref().map(error));
     if !run.fallback.is_empty() {
         lines.push(run.fallback.clone());
     }
@@ -49,15 +47,7 @@ pub fn findings(run: &Run) -> Vec<String> {
         lines.push(format!("waiting on: {}", list(&run.waiting_on, String::clone)));
     }
     lines.extend(run.check.iter().map(check));
-    let (blocked, refused): (Vec<_>, Vec<_>) = run.denied.iter().partition(|denied| denied.sandbox);
-    let call = |denied: &&Denied| format!("{} `{}{}`", denied.tool, denied.command, denied.question);
-    if !refused.is_empty() {
-        let why = if refused.iter().any(|denied| denied.unattended) { " (nobody could be asked)" } else { "" };
-        lines.push(format!("refused{why}: {}", list(&refused, call)));
-    }
-    if !blocked.is_empty() {
-        lines.push(format!("the sandbox blocked: {}", list(&blocked, call)));
-    }
+    lines.extend(denials(run));
     lines.extend(run.changes.iter().flat_map(changes::findings));
     if run.commands_total > run.commands.len() {
         lines.push(format!("{} of {} commands:", run.commands.len(), run.commands_total));
@@ -66,12 +56,7 @@ pub fn findings(run: &Run) -> Vec<String> {
     if !run.jobs_left.is_empty() {
         lines.push(format!("jobs still running: {}", list(&run.jobs_left, String::clone)));
     }
-    if run.human_interjections > 0 {
-        lines.push(format!("a person added {} message(s) to this turn", run.human_interjections));
-    }
-    if !run.edited_message.is_empty() {
-        lines.push(format!("a person rewrote the message to: {}", one_line(&run.edited_message, 1000)));
-    }
+    lines.extend(interference(run));
     if let Some(worktree) = &run.worktree {
         lines.push(format!("in the worktree {} until merged", worktree.path.display()));
         lines.extend(worktree.prepared.left_out.iter().map(|sentence| one_line(sentence, 400)));
@@ -84,8 +69,53 @@ pub fn findings(run: &Run) -> Vec<String> {
     }));
     lines.extend(remarks(&run.merge));
     if let Some(Usage { input_tokens, cached_input_tokens, output_tokens }) = run.usage {
-        let cached = if cached_input_tokens > 0 { format!(" ({cached_input_tokens} cached)") } else { String::new() };
-        lines.push(format!("{input_tokens} tokens in{cached}, {output_tokens} out, {} s", run.elapsed_s));
+        lines.push(format!("{}, {} s", tokens(input_tokens, cached_input_tokens, output_tokens), run.elapsed_s));
+    }
+    lines
+}
+
+/// The findings that a line in a list of runs does not give, and that a caller should not miss.
+pub fn warnings(run: &Run) -> Vec<String> {
+    let mut lines = Vec::from_iter(run.error.as_ref().map(error));
+    lines.extend(run.check.iter().filter(|check| check.passed == Some(false)).map(check));
+    lines.extend(denials(run));
+    lines.extend(run.changes.iter().filter(|_| run.origin.is_none()).flat_map(changes::beyond_undo));
+    lines.extend(interference(run));
+    lines.extend(remarks(&run.merge));
+    lines
+}
+
+pub fn tokens(input: u64, cached: u64, output: u64) -> String {
+    let cached = if cached > 0 { format!(" ({cached} cached)") } else { String::new() };
+    format!("{input} tokens in{cached}, {output} out")
+}
+
+fn error(error: &Error) -> String {
+    format!("error {}: {}", error.code, clip(&error.message, 2000))
+}
+
+fn denials(run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    let (blocked, refused): (Vec<_>, Vec<_>) = run.denied.iter().partition(|denied| denied.sandbox);
+    let call = |denied: &&Denied| format!("{} `{}{}`", denied.tool, denied.command, denied.question);
+    if !refused.is_empty() {
+        let why = if refused.iter().any(|denied| denied.unattended) { " (nobody could be asked)" } else { "" };
+        lines.push(format!("refused{why}: {}", list(&refused, call)));
+    }
+    if !blocked.is_empty() {
+        lines.push(format!("the sandbox blocked: {}", list(&blocked, call)));
+    }
+    lines
+}
+
+/// What a person did to the run's instructions.
+fn interference(run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    if run.human_interjections > 0 {
+        lines.push(format!("a person added {} message(s) to this turn", run.human_interjections));
+    }
+    if !run.edited_message.is_empty() {
+        lines.push(format!("a person rewrote the message to: {}", one_line(&run.edited_message, 1000)));
     }
     lines
 }

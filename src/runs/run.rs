@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use super::BatchId;
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
 use crate::git::{Changes, Outcome, Remarks, Worktree};
@@ -34,7 +35,14 @@ pub enum State {
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Run {
     pub run_id: RunId,
+    /// Empty for a task of a batch that has not had its turn.
+    #[serde(default, skip_serializing_if = "is_empty")]
     pub session_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_id: Option<BatchId>,
+    /// Its name in the batch.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub name: String,
     pub state: State,
     /// What it is doing, when that is not the worker's own work.
     #[serde(default, skip_serializing_if = "is_empty")]
@@ -274,6 +282,10 @@ fn even_null<'de, D: Deserializer<'de>>(source: D) -> std::result::Result<Option
 }
 
 impl Run {
+    pub fn awaits_its_turn(&self) -> bool {
+        self.session_id.is_empty() && !self.state.is_final()
+    }
+
     /// What the sender asked for: the output as JSON, or else the reply.
     pub fn answer(&self) -> Cow<'_, str> {
         self.output.as_ref().map_or(Cow::from(&self.reply), |output| output.to_string().into())

@@ -2,6 +2,7 @@
 //!
 //! A parameter that is empty is left out of a request, so that only what a caller asks for has to be known to the host.
 
+mod batch;
 mod environment;
 mod host;
 mod options;
@@ -14,6 +15,7 @@ mod wait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use batch::{BatchTask, CancelBatch, SendBatch};
 pub use environment::{ENCLOSED, Environment};
 pub use host::{Finding, Health, Methods, Ping, Stop, Stopped, methods_of_0_4, parse_methods};
 pub use options::{Mode, OPTIONS, Options};

@@ -25,6 +25,8 @@ pub enum Kind {
     Texts,
     /// On the command line, the file that holds it.
     Object,
+    /// Each a message, or an object with one.
+    Tasks,
     OneOf(&'static [&'static str]),
 }
 
@@ -70,9 +72,10 @@ impl Kind {
     /// The value as this kind has it, or else what was wanted.
     pub fn coerce(self, value: Value) -> std::result::Result<Value, String> {
         let parsed = match (self, &value) {
-            (Self::Seconds | Self::Integer | Self::Boolean | Self::Texts | Self::Object, Value::String(text)) => {
-                serde_json::from_str(text).ok()
-            }
+            (
+                Self::Seconds | Self::Integer | Self::Boolean | Self::Texts | Self::Object | Self::Tasks,
+                Value::String(text),
+            ) => serde_json::from_str(text).ok(),
             _ => None,
         };
         let as_text = |value: &Value| match value {
@@ -95,6 +98,7 @@ impl Kind {
                 (items.iter().map(as_text).collect(), "an array of strings".into())
             }
             Self::Object => (read.is_object().then(|| read.clone()), "a JSON object".into()),
+            Self::Tasks => (read.is_array().then(|| read.clone()), "an array of tasks".into()),
             Self::OneOf(words) => (
                 words.iter().find(|word| value == **word).map(|word| json!(word)),
                 format!("one of {}", words.join(", ")),

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::method;
 use super::sessions::Queued;
 use crate::empty::is_empty;
-use crate::error::{Error, Result};
-use crate::runs::{Run, RunId, State};
+use crate::runs::{BatchId, Run, RunId, State};
 
 #[derive(Deserialize, Serialize)]
 pub struct Status {
@@ -89,22 +88,14 @@ pub enum RunOrSession {
     Session(String),
 }
 
-impl RunOrSession {
-    /// The one of the two that a caller has named.
-    pub fn choose(run: Option<RunId>, session: Option<String>) -> Result<Self> {
-        match (run, session) {
-            (Some(id), None) => Ok(Self::Run(id)),
-            (None, Some(id)) => Ok(Self::Session(id)),
-            _ => Err(Error::usage("give either a run or a session (run_id, session_id)")),
-        }
-    }
-}
-
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct Cancelled {
     /// The run that was named, if one was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_id: Option<RunId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_id: Option<BatchId>,
+    #[serde(default, skip_serializing_if = "is_empty")]
     pub session_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,

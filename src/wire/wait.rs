@@ -46,6 +46,7 @@ enum Seen {
     /// An unfinished run that needs nothing, which a caller may see many times.
     Brief {
         run_id: RunId,
+        #[serde(default, skip_serializing_if = "is_empty")]
         session_id: String,
         state: State,
         #[serde(default, skip_serializing_if = "is_empty")]

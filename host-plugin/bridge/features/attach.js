@@ -1,5 +1,7 @@
 /** `attach`: files and images that go with the message. They are copied at the send, as they are then. */
 
+/** @import { Harness } from '../harness/types.js' */
+/** @import { Caller } from '../socket/connection.js' */
 /** @import { Feature } from './types.js' */
 import { open, readFile, stat } from 'node:fs/promises'
 import { isAbsolute } from 'node:path'
@@ -18,30 +20,46 @@ const IMAGES = {
   'image/webp': /^RIFF.{4}WEBP/s,
 }
 
+/**
+ * What each request has attached, by path. The tasks of a batch share their copies, and may start hours later.
+ * @type {WeakMap<Caller, Map<string, { mediaType?: string, blocks: object[] }>>}
+ */
+const attached = new WeakMap()
+
 /** @type {Feature} */
-export async function attach({ options: { attach: paths = [] }, harness, agent, model }) {
+export async function attach({ options: { attach: paths = [] }, caller, harness, agent, model }) {
   if (!paths.length) return undefined
   if (paths.length > MAX_ATTACHMENTS) {
     throw new Refusal('too_large', `a message takes ${MAX_ATTACHMENTS} attachments; name the others in its text`)
   }
-  const files = await Promise.all(paths.map(inspect))
+  const known = attached.get(caller) ?? new Map()
+  attached.set(caller, known)
+  const files = await Promise.all(paths.map(path => (known.has(path) ? { path, ...known.get(path) } : inspect(path))))
   const image = files.find(({ mediaType }) => mediaType)
   const selection = model ?? modelOf(harness, agent)
   if (image && !(await seesImages(harness, selection))) {
     throw new Refusal('usage', `${selection.model} cannot see images, and ${image.path} is one; choose another model`)
   }
-  /** @type {object[]} */
-  const content = []
   for (const { path, mediaType } of files) {
-    try {
-      if (mediaType) content.push(await storeImage(harness, path, await readFile(path), mediaType))
-      // An image too, since Harness may shrink the one that the model sees, and commands need the original.
-      content.push(await storeFile(harness, path))
-    } catch (error) {
-      throw new Refusal(mediaType ? 'usage' : 'failed', `cannot attach ${path}: ${messageOf(error)}`)
-    }
+    if (!known.has(path)) known.set(path, { mediaType, blocks: await store(harness, path, mediaType) })
   }
+  const content = paths.flatMap(path => known.get(path).blocks)
   return () => ({ content })
+}
+
+/**
+ * @param {Harness} harness
+ * @param {string} path
+ * @param {string} [mediaType]
+ */
+async function store(harness, path, mediaType) {
+  try {
+    const image = mediaType ? [await storeImage(harness, path, await readFile(path), mediaType)] : []
+    // An image too, since Harness may shrink the one that the model sees, and commands need the original.
+    return [...image, await storeFile(harness, path)]
+  } catch (error) {
+    throw new Refusal(mediaType ? 'usage' : 'failed', `cannot attach ${path}: ${messageOf(error)}`)
+  }
 }
 
 /** @param {string} path */

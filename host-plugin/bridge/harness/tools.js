@@ -90,7 +90,7 @@ export class ToolGate {
    */
   async #beforeWrite(target, call) {
     for (const run of this.ownersOf(call?.agent?.id)?.runs ?? []) {
-      await run.evidence.beforeWrite(this.harness.fs.processPath(target))
+      await run.evidence?.beforeWrite(this.harness.fs.processPath(target))
     }
   }
 
@@ -102,7 +102,7 @@ export class ToolGate {
   async #approvalWithEvidence(prompt, next) {
     const outcome = await this.#approval(prompt, next)
     const runs = outcome.startsWith('allowed') ? (this.ownersOf(prompt.agent?.id)?.runs ?? []) : []
-    await Promise.all(runs.map(run => run.evidence.begin()))
+    await Promise.all(runs.map(run => run.evidence?.begin()))
     return outcome
   }
 

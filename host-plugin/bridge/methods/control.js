@@ -11,7 +11,7 @@ import { queueOf } from '../harness/history.js'
 import { stopTree } from '../harness/stop.js'
 import { otherHostOf } from '../runs/lookout.js'
 import { answerRequest } from '../runs/requests.js'
-import { CANCELLED_IN_WINDOW } from '../runs/store.js'
+import { CANCELLED_IN_WINDOW, isFinal } from '../runs/store.js'
 import { forward } from '../socket/client.js'
 
 /** @type {Outcome} */
@@ -38,12 +38,15 @@ export class Control {
   async cancel({ run_id, session_id, if_held, jobs_only }, outcome = CANCELLED) {
     const { harness, home, active, sessions, lifetime } = this.#given
     if (!run_id === !session_id) throw new Refusal('usage', 'give either run_id or session_id')
+    const withdrawn = run_id && !jobs_only && (await this.#withdraw(run_id, outcome))
     const record = run_id ? await active.view(run_id) : undefined
     const elsewhere = record && (await otherHostOf(this.#given, record))
     if (elsewhere) {
       const in_window = (outcome === CANCELLED_IN_WINDOW && elsewhere.methods?.cancel?.includes('in_window')) || undefined
       return forward(home, elsewhere, 'cancel', { run_id, jobs_only, in_window })
     }
+
+    if (record && !record.session_id) return { run_id, state: record.state, cancelled: withdrawn ? [run_id] : [] }
 
     const sessionId = record?.session_id ?? String(session_id)
     return sessions.inTurn(sessionId, async () => {
@@ -80,6 +83,21 @@ export class Control {
     })
   }
 
+  /**
+   * Starts no more of a batch's tasks, and cancels those at work.
+   * @param {string} batchId
+   * @param {Outcome} outcome
+   */
+  async cancelBatch(batchId, outcome = CANCELLED) {
+    const batch = this.#given.active.batch(batchId)
+    const unfinished = batch?.runs.filter(run => !isFinal(run.record)) ?? []
+    await batch?.stop(outcome)
+    const atWork = unfinished.filter(run => !isFinal(run.record))
+    await Promise.all(atWork.map(run => this.cancel({ run_id: run.id }, outcome)))
+    const cancelled = unfinished.filter(({ record }) => record.state === 'cancelled')
+    return { batch_id: batchId, cancelled: cancelled.map(({ id }) => id) }
+  }
+
   /** @param {AnswerParams} params */
   async answer(params) {
     const { home, active } = this.#given
@@ -89,5 +107,16 @@ export class Control {
     // The review that the answer caused comes first.
     await Promise.resolve()
     return active.view(params.run_id)
+  }
+
+  /**
+   * Ends a run that awaits its turn in a batch, and says whether it was one.
+   * @param {string} runId
+   * @param {Outcome} outcome
+   */
+  async #withdraw(runId, outcome) {
+    const { active } = this.#given
+    const run = active.run(runId)
+    return run?.record.batch_id ? active.batch(run.record.batch_id)?.withdraw(run, outcome) : false
   }
 }

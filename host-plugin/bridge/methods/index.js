@@ -12,6 +12,7 @@
 /** @import { Sender } from './send.js' */
 import { SEND_OPTIONS } from '../runs/options.js'
 import { CANCELLED_IN_WINDOW } from '../runs/store.js'
+import { BATCH_PARAMS } from './batch.js'
 import { listRuns } from './list.js'
 import { ping } from './ping.js'
 import { status, wait, watch } from './wait.js'
@@ -19,13 +20,13 @@ import { status, wait, watch } from './wait.js'
 /**
  * @param {{
  *   harness: Harness, home: string, isEngine: boolean, store: RunStore, lookout: Lookout, sessions: Sessions,
- *   workspaces: Workspaces, history: History, control: Control, sender: Sender,
+ *   workspaces: Workspaces, history: History, control: Control, sender: Sender, sendBatch: Method['call'],
  *   lifetime: { stop(force: boolean | undefined, caller: Caller): unknown },
  * }} given
  * @returns {Record<string, Method>}
  */
 export const methodTable = ({
-  harness, home, isEngine, store, lookout, sessions, workspaces, history, control, sender, lifetime,
+  harness, home, isEngine, store, lookout, sessions, workspaces, history, control, sender, sendBatch, lifetime,
 }) => ({
   ping: {
     params: { check: 'boolean', account: 'boolean' },
@@ -56,6 +57,17 @@ export const methodTable = ({
     call: params => sessions.rename(params),
   },
   send: { params: SEND_OPTIONS, ticket: true, call: (params, caller) => sender.send(params, caller) },
+  send_batch: {
+    params: BATCH_PARAMS,
+    ticket: true,
+    call: sendBatch,
+  },
+  cancel_batch: {
+    params: { batch_id: 'string!' },
+    ticket: true,
+    always: true,
+    call: ({ batch_id }) => control.cancelBatch(batch_id),
+  },
   status: {
     params: { run_id: 'string!', tail: 'number', offset: 'number', reported: 'string' },
     always: true,

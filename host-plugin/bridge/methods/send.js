@@ -32,7 +32,20 @@ const MAX_UNFINISHED = 256
 
 const newRunId = () => `hrun-${randomBytes(10).toString('hex')}`
 
-/** @typedef {{ options: SendOptions, runId: string, caller: Caller }} Incoming */
+/**
+ * @typedef {object} Incoming
+ * @property {SendOptions} options
+ * @property {string} runId
+ * @property {Caller} caller
+ * @property {Run} [recorded] Its run, if that was recorded earlier to await its turn.
+ */
+
+/**
+ * @typedef {object} Deferred A send that has been checked, and whose session starts later.
+ * @property {string} runId
+ * @property {(fields: Partial<RunRecord>) => Run} record
+ * @property {(run: Run) => Promise<unknown>} start In the folder that the run names by then.
+ */
 
 /** @typedef {{ model?: Selection, permission?: string, joins: Join[] }} Plan What a send changes and brings along. */
 
@@ -45,7 +58,7 @@ export class Sender {
    * @param {{
    *   harness: Harness, home: string, hostId: string, isEngine: boolean, store: RunStore, active: ActiveRuns,
    *   sessions: Sessions, workspaces: Workspaces, worktrees: Worktrees, control: Control,
-   *   lifetime: { open: boolean }, warn: (error: unknown) => void,
+   *   lifetime: { open: boolean, closed: unknown }, warn: (error: unknown) => void,
    * }} given
    */
   constructor(given) {
@@ -63,7 +76,7 @@ export class Sender {
     worktrees.useBinary(options.binary)
     await this.#arriving.get(runId)?.catch(() => {})
     if (store.has(runId)) return active.view(runId)
-    if (new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()]).size >= MAX_UNFINISHED) {
+    if (new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()]).size - active.waiting >= MAX_UNFINISHED) {
       throw new Refusal(
         'too_many_runs',
         `this Harness has ${MAX_UNFINISHED} unfinished runs; wait for some, or cancel them`,
@@ -77,12 +90,33 @@ export class Sender {
   }
 
   /**
+   * Refuses what a send of a new session would, and leaves the rest for later.
+   * @param {SendOptions} options
+   * @param {Caller} caller
+   * @returns {Promise<Deferred>}
+   */
+  async defer(options, caller) {
+    const { home, worktrees } = this.#given
+    const incoming = { options, runId: options.run_id ?? newRunId(), caller }
+    check(options, incoming.runId)
+    worktrees.useBinary(options.binary)
+    const cwd = workFolder(home, options.cwd ?? '')
+    await this.#plan(incoming, cwd)
+    return {
+      runId: incoming.runId,
+      record: fields => this.#createRun(options, { ...this.#firstRecord(incoming, cwd), ...fields }),
+      start: run => this.#startSession({ ...incoming, options: { ...options, cwd: run.record.cwd }, recorded: run }),
+    }
+  }
+
+  /**
    * A worktree is merged by way of a run, so one that a person's follow-up has opened gets a run that stands for it.
    * @param {Agent} agent
    */
   recordTypedFollowUp(agent) {
-    const options = { message: '', sender: 'a person' }
-    const record = this.#firstRecord({ options, runId: newRunId() }, { joins: [] }, agent)
+    const incoming = { options: { message: '', sender: 'a person' }, runId: newRunId() }
+    const inSession = this.#sessionFields({ joins: [] }, agent)
+    const record = { ...this.#firstRecord(incoming, inSession.cwd), ...inSession }
     const reply = 'A follow-up typed in Harness started this worktree. The session has its answer.'
     this.#given.store.create({ ...record, state: 'completed', reply, ended_at: record.sent_at })
   }
@@ -154,9 +188,14 @@ export class Sender {
    */
   async #accept(incoming, plan, agent) {
     const { harness, active, sessions, lifetime, warn } = this.#given
-    const { options, runId } = incoming
-    if (!lifetime.open) throw closing()
-    const run = this.#createRun(options, this.#firstRecord(incoming, plan, agent), agent)
+    const { options, runId, recorded } = incoming
+    // A task that awaited its turn is no new work, so it goes on after the plugin has been unloaded.
+    if (recorded ? lifetime.closed : !lifetime.open) throw closing()
+    const inSession = this.#sessionFields(plan, agent)
+    const run = recorded ?? this.#createRun(options, { ...this.#firstRecord(incoming, inSession.cwd), ...inSession })
+    recorded?.note({ ...inSession, title: inSession.title ?? recorded.record.title })
+    recorded?.save()
+    run.evidence = this.#evidence(run, options, agent)
     active.add(workerOf(harness, agent), run, () => {
       if (plan.permission) setPermission(harness, agent, plan.permission)
       if (options.title?.trim()) sessions.setTitle(agent, options.title)
@@ -171,41 +210,53 @@ export class Sender {
 
   /**
    * @param {Omit<Incoming, 'caller'>} incoming
-   * @param {Plan} plan
-   * @param {Agent} agent
+   * @param {string} cwd
    * @returns {RunRecord}
    */
-  #firstRecord({ options, runId }, { model, permission }, agent) {
-    const { harness, home, hostId, isEngine, sessions } = this.#given
+  #firstRecord({ options, runId }, cwd) {
+    const { hostId, isEngine } = this.#given
     const now = Date.now()
-    const cwd = folderOf(harness, agent)
-    const worktree = livingWorktree(home, cwd)
     return {
       format: FORMAT,
       run_id: runId,
-      session_id: agent.id,
+      session_id: '',
       state: 'queued',
       backend: isEngine ? 'headless' : 'host',
       host: hostId,
       cwd,
-      worktree_id: worktree?.id,
-      origin: worktree?.origin,
-      title: sessions.titleOf(agent),
+      title: options.title,
       sender: clip(options.sender?.trim() || 'another program', 60),
-      model: (model ?? modelOf(harness, agent)).model,
-      permission: permission ?? permissionOf(harness, agent),
       sent_at: now,
       active_at: now,
     }
   }
 
   /**
-   * @param {SendOptions} options
-   * @param {RunRecord} record
+   * What a record has of its run's session.
+   * @param {Plan} plan
    * @param {Agent} agent
    */
-  #createRun({ binary, attended, jobs_s = 1800 }, record, agent) {
-    const { harness, home, isEngine, store, warn } = this.#given
+  #sessionFields({ model, permission }, agent) {
+    const { harness, home, sessions } = this.#given
+    const cwd = folderOf(harness, agent)
+    const worktree = livingWorktree(home, cwd)
+    return {
+      session_id: agent.id,
+      cwd,
+      worktree_id: worktree?.id,
+      origin: worktree?.origin,
+      title: sessions.titleOf(agent),
+      model: (model ?? modelOf(harness, agent)).model,
+      permission: permission ?? permissionOf(harness, agent),
+    }
+  }
+
+  /**
+   * @param {SendOptions} options
+   * @param {RunRecord} record
+   */
+  #createRun({ attended, jobs_s = 1800 }, record) {
+    const { home, isEngine, store, warn } = this.#given
     try {
       store.create(record)
     } catch (error) {
@@ -214,14 +265,22 @@ export class Sender {
         `cannot record the run in ${home}, so nothing was sent: ${messageOf(error)}; make room there`,
       )
     }
-    const { run_id: runId, cwd } = record
+    return new Run(record, { store, warn, attended: !isEngine || attended === true, jobsMs: jobs_s * 1000 })
+  }
+
+  /**
+   * @param {Run} run
+   * @param {SendOptions} options
+   * @param {Agent} agent
+   */
+  #evidence({ record: { run_id: runId, cwd } }, { binary }, agent) {
+    const { harness, home, store } = this.#given
     const patchFile = store.path(runId, 'patch')
-    const evidence = new Evidence({
+    return new Evidence({
       home, runId, cwd, patchFile, binary,
       isReadOnly: () => permissionOf(harness, agent) === 'read-only',
       loadCompare: () => loadCompare(harness),
     })
-    return new Run(record, { store, evidence, warn, attended: !isEngine || attended === true, jobsMs: jobs_s * 1000 })
   }
 }
 

@@ -1,9 +1,11 @@
 /** Every unfinished run in this Harness, by id and by session. */
 
 /** @import { RunRecord } from '../../types.js' */
+/** @import { Start } from './batch.js' */
 /** @import { Run } from './run.js' */
 /** @import { Outgoing, Worker } from './session.js' */
 /** @import { RunStore } from './store.js' */
+import { Batch } from './batch.js'
 import { SessionRuns } from './session.js'
 import { INTERRUPTED, isFinal } from './store.js'
 
@@ -12,6 +14,8 @@ export class ActiveRuns {
   #runs = new Map()
   /** @type {Map<string, SessionRuns>} */
   #sessions = new Map()
+  /** Those with a run that is not final, by id. @type {Map<string, Batch>} */
+  #batches = new Map()
   #store
   #listener
 
@@ -31,6 +35,16 @@ export class ActiveRuns {
   /** Whether anything is under way. Parked runs, and jobs that a run has left behind, do not count. */
   get busy() {
     return this.unfinished.some(run => !run.record.parked) || [...this.#sessions.values()].some(({ idle }) => !idle)
+  }
+
+  /** How many tasks of batches await their turn. */
+  get waiting() {
+    return [...this.#batches.values()].reduce((count, batch) => count + batch.waiting, 0)
+  }
+
+  /** @param {string} batchId */
+  batch(batchId) {
+    return this.#batches.get(batchId)
   }
 
   /** @param {string} runId */
@@ -67,6 +81,20 @@ export class ActiveRuns {
     session.add(run, prepare)
   }
 
+  /**
+   * Tracks runs that have no session yet, and starts the first of them.
+   * @param {string} batchId
+   * @param {Map<Run, Start>} tasks
+   * @param {number} maxParallel
+   */
+  addBatch(batchId, tasks, maxParallel) {
+    const batch = new Batch(tasks, maxParallel, () => this.#listener.changed())
+    for (const run of batch.runs) this.#runs.set(run.id, run)
+    this.#batches.set(batchId, batch)
+    Promise.all(batch.runs.map(run => run.final)).then(() => this.#batches.delete(batchId))
+    batch.advance()
+  }
+
   /** Tries again to write the records that lag, and forgets the final runs that are safe on disk. */
   tidy() {
     for (const run of this.#runs.values()) {
@@ -86,7 +114,9 @@ export class ActiveRuns {
   }
 
   async interruptAll() {
-    await Promise.all([...this.#sessions.values()].map(session => this.interrupt(session)))
+    const batches = [...this.#batches.values()].map(batch => batch.stop(INTERRUPTED))
+    const sessions = [...this.#sessions.values()].map(session => this.interrupt(session))
+    await Promise.all([...batches, ...sessions])
     this.tidy()
   }
 

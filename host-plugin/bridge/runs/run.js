@@ -30,6 +30,8 @@ const MAX_BLOCKED = 10
 const seconds = milliseconds => Math.round(milliseconds / 100) / 10
 
 export class Run {
+  /** Set once it has a session. @type {Evidence | undefined} */
+  evidence
   /** Whether the worker has taken its message up. */
   hasStarted = false
   /** Whether it was stopped while a stage could not be interrupted. */
@@ -66,14 +68,12 @@ export class Run {
    * @param {RunRecord} record
    * @param {object} given
    * @param {RunStore} given.store
-   * @param {Evidence} given.evidence
    * @param {(error: unknown) => void} given.warn
    * @param {boolean} given.attended Whether somebody will see its requests.
    * @param {number} given.jobsMs How long jobs alone may hold it up.
    */
-  constructor(record, { store, evidence, warn, attended, jobsMs }) {
+  constructor(record, { store, warn, attended, jobsMs }) {
     this.id = record.run_id
-    this.evidence = evidence
     this.attended = attended
     this.jobsMs = jobsMs
     this.#record = record
@@ -155,7 +155,7 @@ export class Run {
       for (const hooks of this.#hooks) await hooks.beforeFirstTool?.()
     }
     await (this.#readyForTools ??= prepare())
-    await this.evidence.beforeTool(call)
+    await this.evidence?.beforeTool(call)
   }
 
   abort() {
@@ -250,7 +250,7 @@ export class Run {
 
   /** Takes the last look at its folder, once: as it ends, or before a stage deletes the folder. Never rejects. */
   collectChanges() {
-    return (this.#collected ??= this.evidence.collect().then(changes => this.note({ changes })))
+    return (this.#collected ??= this.evidence?.collect().then(changes => this.note({ changes })))
   }
 
   /**

@@ -35,6 +35,12 @@ export const CANCELLED_IN_WINDOW = {
   error: { code: 'cancelled_in_window', message: 'a person stopped it in the window; ask before sending it again' },
 }
 
+/** @type {Outcome} */
+export const SENDER_LEFT = {
+  state: 'cancelled',
+  error: { code: 'sender_left', message: 'the command that sent it was stopped' },
+}
+
 /** How far back to look for the runs that a killed Harness has left unfinished. */
 const RECENT_RUNS = 500
 const DAY_MS = 24 * 3600 * 1000

@@ -8,6 +8,7 @@
 import { existsSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { callBinary, callBinaryNow } from '../binary.js'
+import { Refusal } from '../errors.js'
 import { contains, readJson } from '../home.js'
 
 const BLOCK_LIMIT_MS = 10_000
@@ -139,13 +140,16 @@ export class Worktrees {
 
   /**
    * Makes a worktree in which a session can start.
-   * @param {{ folder: string } | { source: object }} from A checkout as it is now, or as the binary once found it.
-   * @param {OnBehalf} [sender]
+   * @param {{ source: object, asNow?: boolean }} from A checkout as the binary once found it, or as it is by now.
+   * @param {OnBehalf} sender
    * @returns {Promise<Worktree & { cwd: string }>}
    */
-  async create(from, sender = {}) {
-    const [operand, input] = 'source' in from ? ['-', JSON.stringify(from.source)] : [from.folder]
-    const worktree = await this.#run(['create', operand], sender, input)
+  async create({ source, asNow }, sender) {
+    const args = ['create', asNow ? 'now' : 'then', '--json']
+    const worktree = await this.#run(args, sender, JSON.stringify(source)).catch(error => {
+      const { code, message } = error.stdout ? JSON.parse(error.stdout).error : error
+      throw new Refusal(code ?? 'failed', message)
+    })
     this.useSender(worktree.cwd, sender)
     return worktree
   }

@@ -1,5 +1,6 @@
 mod acp;
 mod answers;
+mod batches;
 mod changes;
 mod check;
 mod engine;

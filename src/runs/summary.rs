@@ -1,0 +1,79 @@
+//! Many runs in few words: a row for each, what went wrong, and the totals.
+
+use std::collections::BTreeMap;
+
+use super::run::Usage;
+use super::{Run, State, describe};
+use crate::git::Outcome;
+use crate::text::one_line;
+
+pub const HEADING: [&str; 7] = ["TASK", "RUN", "STATE", "CHECK", "CHANGES", "OUTCOME", "REPLY"];
+
+/// The cells under [`HEADING`], with at most `opening` bytes of the reply.
+pub fn row(run: &Run, opening: usize) -> [String; 7] {
+    let check = match run.check.as_ref().and_then(|check| check.passed) {
+        Some(true) => "check passed",
+        Some(false) => "check failed",
+        None => "",
+    };
+    let words = match (&run.output, run.state) {
+        (Some(output), _) => output.to_string(),
+        (None, State::Completed) => run.reply.clone(),
+        (None, _) => run.phase.clone(),
+    };
+    let outcome = match (run.outcome, &run.worktree) {
+        (Some(Outcome::Merged), _) => "merged",
+        (Some(Outcome::Discarded), _) => "discarded",
+        (Some(Outcome::Undone), _) => "undone",
+        (None, Some(_)) if run.state.is_final() => "not merged",
+        (None, _) => "",
+    };
+    let [name, words] = [one_line(&run.name, 40), one_line(words.trim_start(), opening)];
+    [name, run.run_id.to_string(), run.state.to_string(), check.into(), changes(run), outcome.into(), words]
+}
+
+/// What a caller has to know of the runs that ended badly, or with a warning. Runs with the same story share it.
+pub fn troubles(runs: &[Run]) -> Vec<String> {
+    let mut stories: Vec<(String, Vec<String>)> = Vec::new();
+    for run in runs.iter().filter(|run| run.state.is_final()) {
+        let story = describe::warnings(run).join("\n");
+        match stories.iter_mut().find(|(known, _)| *known == story) {
+            Some((_, names)) => names.push(run.name.clone()),
+            None => stories.push((story, vec![run.name.clone()])),
+        }
+    }
+    stories.retain(|(story, _)| !story.is_empty());
+    stories.iter().map(|(story, names)| format!("task {}: {story}", describe::names(names))).collect()
+}
+
+/// How many runs are in each state, and what they have used.
+pub fn totals(runs: &[Run]) -> String {
+    let mut states = BTreeMap::new();
+    for run in runs {
+        *states.entry(run.state.to_string()).or_insert(0) += 1;
+    }
+    let states: Vec<_> = states.iter().map(|(state, count)| format!("{count} {state}")).collect();
+    let merged = runs.iter().filter(|run| run.outcome == Some(Outcome::Merged)).count();
+    let merged = if merged > 0 { format!(", {merged} merged") } else { String::new() };
+    let seconds = runs.iter().map(|run| run.elapsed_s).fold(0.0, f64::max);
+    let sum = |count: fn(&Usage) -> u64| runs.iter().flat_map(|run| &run.usage).map(count).sum();
+    let tokens = describe::tokens(
+        sum(|used| used.input_tokens),
+        sum(|used| used.cached_input_tokens),
+        sum(|used| used.output_tokens),
+    );
+    format!("{}{merged}; {tokens}, {seconds} s", states.join(", "))
+}
+
+fn changes(run: &Run) -> String {
+    let Some(changes) = &run.changes else { return String::new() };
+    let count = changes.files_total.unwrap_or(changes.files.len());
+    let added: u64 = changes.files.iter().map(|file| file.added).sum();
+    let deleted: u64 = changes.files.iter().map(|file| file.deleted).sum();
+    let files = match count {
+        0 => "0 files".into(),
+        1 => format!("1 file +{added} -{deleted}"),
+        _ => format!("{count} files +{added} -{deleted}"),
+    };
+    if changes.partial { format!("{files} or more") } else { files }
+}
