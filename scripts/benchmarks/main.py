@@ -6,6 +6,7 @@ import sys
 from merge_queue import queue
 from own import binary, latency, operations, page
 from peers import parallel, server, tasks
+from previous import edit, first, talk, trip
 from rig import Rig
 from scale import records, sessions, sizes
 from senders import senders
@@ -14,6 +15,7 @@ from worktrees import worktrees
 PARTS = {
     part.__name__: part
     for part in (
+        edit, trip, talk, first,
         server, tasks, parallel, latency, senders, records, sessions, sizes, operations, worktrees, queue, binary, page
     )
 }

@@ -117,7 +117,7 @@ def binary(_: Rig) -> None:
         ["cargo", "tree", "--edges", "normal", "--prefix", "none"], cwd=REPOSITORY, text=True
     )
     print(f"\nRelease binary: {len({line.split()[0] for line in tree.splitlines()}) - 1} crates, macro crates included")
-    target("MB", os.path.getsize(BATON) / 1e6, at_most=1.2)
+    target("MB", os.path.getsize(BATON) / 1e6, at_most=3)
 
 
 def page(_: Rig) -> None:

@@ -44,7 +44,7 @@ def tasks(rig: Rig) -> None:
     ours = {"CLI": timed(rig.cli_task, stop), "MCP, server start included": timed(lambda: rig.mcp().tasks(), stop)}
     first = show("First task, engine boot included", interleave(9, {HEADLESS: timed(rig.headless_task, stop)} | ours))
     for name in ours:
-        target(f"{name}, as a share of headless", first[name] / first[HEADLESS], at_most=0.9)
+        target(f"{name}, as a share of headless", first[name] / first[HEADLESS], at_most=0.6)
 
     def acpx(*arguments: str) -> str:
         return rig.run(
@@ -77,7 +77,8 @@ def tasks(rig: Rig) -> None:
         }
         later = show("Later task, new session", interleave(15, peers | ours, warm_ups=3))
     for name in ours:
-        target(f"{name}, times faster than headless", later[HEADLESS] / later[name], at_least=20)
+        times = 36 if name.endswith("engine") else 30
+        target(f"{name}, times faster than headless", later[HEADLESS] / later[name], at_least=times)
         target(f"{name}, times faster than acpx", later["acpx, saved session"] / later[name], at_least=15)
         target(f"{name}, as a share of the SDK", later[name] / later["Python SDK"], at_most=1.2)
 

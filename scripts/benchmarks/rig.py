@@ -23,10 +23,12 @@ BACKENDS = {"engine": "headless", "window": "host"}
 
 
 class Rig(ExitStack):
-    """A home, a project and a scripted model. Leaving it ends all that it started."""
+    """A home, a project and a scripted model, for the dsh-baton built in `source`. Leaving it ends all that it started."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Path = REPOSITORY) -> None:
         super().__init__()
+        self.source = source
+        self.binary = str(source / "target/release/dsh-baton")
         self.root = Path(tempfile.mkdtemp(prefix="baton-bench-", dir="/var/tmp"))
         self.callback(shutil.rmtree, self.root, ignore_errors=True)
         self.project = self.root / "project"
@@ -61,13 +63,13 @@ class Rig(ExitStack):
         return done.stdout
 
     def baton(self, *arguments: str, backend: str = "headless", given: str = "") -> str:
-        return self.run([BATON, *arguments], given, DSH_BATON_BACKEND=backend)
+        return self.run([self.binary, *arguments], given, DSH_BATON_BACKEND=backend)
 
     def json(self, *arguments: str, backend: str = "headless") -> Any:
         return json.loads(self.baton(*arguments, "--json", backend=backend))
 
     def mcp(self, backend: str = "headless") -> "Mcp":
-        return Mcp(self.spawn([BATON, "mcp"], DSH_BATON_BACKEND=backend))
+        return Mcp(self.spawn([self.binary, "mcp"], DSH_BATON_BACKEND=backend))
 
     def cli_task(self, backend: str = "headless") -> None:
         assert self.baton("run", TASK, backend=backend) == "pong\n"
@@ -87,7 +89,7 @@ class Rig(ExitStack):
     @contextmanager
     def window(self) -> Iterator[None]:
         patches = [
-            self.patch("dsh-baton-host", REPOSITORY / "host-plugin/index.js"),
+            self.patch("dsh-baton-host", self.source / "host-plugin/index.js"),
             self.patch("probe", HERE / "probe.js"),
         ]
         options = [word for patch in patches for word in ("--patch", patch)]
