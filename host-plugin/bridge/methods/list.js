@@ -1,4 +1,4 @@
-/** `list_runs`. It gives what the binary's own list does, which has to work with no Harness; a test compares the two. */
+/** `list_runs`. It gives what the binary's own list does, which needs no Harness; a test compares the two. */
 
 /** @import { RunRecord } from '../../types.js' */
 /** @import { Lookout } from '../runs/lookout.js' */

@@ -1,4 +1,4 @@
-/** The runs of one session: keeps their records in step with the tracker, takes them through their stages, ends them. */
+/** The runs of one session: keeps their records in step with the tracker, and ends them through their stages. */
 
 /** @import { Verdict } from './hooks.js' */
 /** @import { Run } from './run.js' */
@@ -9,7 +9,10 @@ import { after } from '../timer.js'
 import { passStages } from './stages.js'
 import { Tracker } from './tracker.js'
 
-/** @typedef {{ id: string, runId: string, sender: string, text: string, content?: object[], steer?: boolean }} Outgoing */
+/**
+ * A message for the worker.
+ * @typedef {{ id: string, runId: string, sender: string, text: string, content?: object[], steer?: boolean }} Outgoing
+ */
 
 /**
  * @typedef {object} Worker What runs need of their session's agent.
@@ -115,7 +118,7 @@ export class SessionRuns {
   }
 
   /**
-   * Resolves when a tool may run for `runs`: earlier runs have had their last look at the folder, and these their first.
+   * Resolves when a tool may run for `runs`: earlier runs have had their last look, and these their first.
    * @param {Run[]} runs
    * @param {{ name: string, arguments?: unknown }} call
    */

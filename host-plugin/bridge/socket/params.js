@@ -11,7 +11,7 @@ import { Refusal } from '../errors.js'
 /**
  * The JSON type of each property of `T`, with `!` if it is required.
  * @template T
- * @typedef {{ [Name in keyof T]-?: `${JsonType<NonNullable<T[Name]>>}${undefined extends T[Name] ? '' : '!'}` }} ParamsOf
+ * @typedef {{ [K in keyof T]-?: `${JsonType<NonNullable<T[K]>>}${undefined extends T[K] ? '' : '!'}` }} ParamsOf
  */
 
 /**

@@ -3,7 +3,8 @@
 use super::*;
 
 /// One red pixel.
-const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\x90wS\xde\0\0\0\x0cIDATx\x9cc\xf8\xcf\xc0\0\0\x03\x01\x01\0\xc9\xfe\x92\xef\0\0\0\0IEND\xaeB`\x82";
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\x90wS\xde\
+    \0\0\0\x0cIDATx\x9cc\xf8\xcf\xc0\0\0\x03\x01\x01\0\xc9\xfe\x92\xef\0\0\0\0IEND\xaeB`\x82";
 
 fn hand_in(value: Value) -> String {
     script::tool("structured_output", value)
@@ -15,7 +16,8 @@ fn has_tool(request: &Value) -> bool {
 
 fn findings_schema() -> Value {
     let finding = json!({"type": "object", "additionalProperties": false, "required": ["line", "level"],
-        "properties": {"line": {"type": "integer", "minimum": 1}, "level": {"type": "string", "enum": ["minor", "blocker"], "default": "minor"}}});
+        "properties": {"line": {"type": "integer", "minimum": 1},
+            "level": {"type": "string", "enum": ["minor", "blocker"], "default": "minor"}}});
     json!({"type": "object", "required": ["findings"], "definitions": {"finding": finding},
         "properties": {"findings": {"type": "array", "items": {"$ref": "#/definitions/finding"}}}})
 }
@@ -24,7 +26,8 @@ on_both_backends! {
     fn a_schema_gives_an_output_that_matches_or_fails_the_run(stage) {
         stage.write("schema.json", format!("\u{feff}// As an editor saves it.\r\n{:#}\r\n", findings_schema()));
         let right = json!({"findings": [{"line": 3, "level": "blocker"}]});
-        let wrong = [json!({}), json!({"findings": [{"line": 0, "level": "minor"}]}), json!({"findings": [{"line": 1}]}),
+        let wrong = [json!({}),
+            json!({"findings": [{"line": 0, "level": "minor"}]}), json!({"findings": [{"line": 1}]}),
             json!({"findings": [{"line": 1, "level": "minor", "more": 1}]})];
         let attempts = wrong.map(hand_in).concat() + &hand_in(right.clone()) + "@say never reached";
         let output = stage.baton(&["run", "--schema", "schema.json", &attempts]).finish().exits(0);
@@ -33,7 +36,8 @@ on_both_backends! {
 
         let first = Sent::from(&stage.json(&["runs"])["runs"][0]);
         let late = ["--schema", "schema.json", "--session", &first.session];
-        let reminded = stage.send_with(&late, &(stage.hold("go") + "@say prose\n@on hand it in now\n" + &hand_in(right.clone())));
+        let reminded = stage.send_with(&late,
+            &(stage.hold("go") + "@say prose\n@on hand it in now\n" + &hand_in(right.clone())));
         let plain = stage.send_to(&first, &(hand_in(right.clone()) + "@result"));
         stage.open("go");
         assert_eq!(stage.wait(&reminded, 0)["output"], right);
@@ -42,8 +46,10 @@ on_both_backends! {
 
         let silent = stage.wait(&stage.send_with(&late[..2], "@say prose"), 1);
         assert_eq!(silent["error"]["code"], "no_output");
-        let mends = format!("@on check\n{}@say mended\n@on hand it in now\n{}", bash("touch mended"), hand_in(right.clone()));
-        let checked = stage.run(&[late[0], late[1], "--check", "test -e mended"], &(hand_in(json!({"findings": []})) + &mends));
+        let mends = format!("@on check\n{}@say mended\n@on hand it in now\n{}",
+            bash("touch mended"), hand_in(right.clone()));
+        let checked = stage.run(&[late[0], late[1], "--check", "test -e mended"],
+            &(hand_in(json!({"findings": []})) + &mends));
         assert_eq!(checked["output"], right, "a failed check asks for the output again");
         stage.run(&[], "hi");
         assert!(!has_tool(&stage.requests().pop().unwrap()));
@@ -52,7 +58,8 @@ on_both_backends! {
     fn attachments_reach_the_model_and_the_shell_as_they_were_at_the_send(stage) {
         stage.write("shot.dat", PNG);
         stage.write("notes.txt", "before");
-        let mut sender = Running::start(&mut stage.baton(&["send", "--json", "--attach", "-", "--attach", "shot.dat", "--attach", "notes.txt", "hi"]));
+        let mut sender = Running::start(&mut stage.baton(&["send", "--json",
+            "--attach", "-", "--attach", "shot.dat", "--attach", "notes.txt", "hi"]));
         sender.write(b"caf\xe9\0\xff");
         let sent = sender.finish().exits(0);
         assert_eq!(sent.stderr, "");
@@ -62,7 +69,8 @@ on_both_backends! {
 
         let messages = stage.requests()[0]["messages"].to_string();
         assert_contains(&messages, r#""type":"image""#);
-        let copies: Vec<_> = messages.split(r#"saved at \""#).skip(1).map(|rest| rest.split('\\').next().unwrap()).collect();
+        let copies: Vec<_> =
+            messages.split(r#"saved at \""#).skip(1).map(|rest| rest.split('\\').next().unwrap()).collect();
         stage.run(&["--session", &run.session], &(bash(&format!("cat {} > all", copies.join(" "))) + "@say done"));
         assert_eq!(fs::read(stage.project.join("all")).unwrap(), [b"caf\xe9\0\xff", PNG, b"before"].concat());
         assert_eq!(fs::read_dir(stage.baton_home().join("tickets")).unwrap().count(), 0);
