@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.4.0 builds an archive and a wheel for each system, and attaches them to a release.
+# Pushing a tag such as v0.5.0 builds an archive and a wheel for each system, and attaches them to a release.
 name: Release
 
 on:
