@@ -3,6 +3,7 @@
 import os
 import sys
 
+from batches import batches, job
 from merge_queue import queue
 from own import binary, latency, operations, page
 from peers import parallel, server, tasks
@@ -15,7 +16,7 @@ from worktrees import worktrees
 PARTS = {
     part.__name__: part
     for part in (
-        edit, trip, talk, first,
+        edit, trip, talk, first, job, batches,
         server, tasks, parallel, latency, senders, records, sessions, sizes, operations, worktrees, queue, binary, page
     )
 }

@@ -13,6 +13,7 @@ mod unix_socket;
 mod windows;
 
 mod cli;
+mod contract;
 mod mcp_protocol;
 mod records;
 
