@@ -1,5 +1,7 @@
 //! Many callers at once, while everything that can die does. `STRESS_RUNS` and `STRESS_SEED` set the size and the seed.
 
+mod queue;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, RwLock};
