@@ -15,9 +15,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-banner.
     /** @param {{ cwd: string, run?: Run }} props */
     function Worktree({ cwd, run }) {
       const { project, outcome = 'gone' } = useQuery('worktrees/at', { cwd }).data?.worktree ?? {}
-      // A merge is asked for by run, and a message that is typed here makes a worktree but no run.
-      const lacksRun = outcome === 'unmerged' && run?.outcome !== outcome && run && isFinal(run)
-      return project && banner(t(`banner.${lacksRun ? 'typed' : outcome}`, { project }),
+      return project && banner(t(`banner.${outcome}`, { project }),
         run && h(Button, { label: t('runs.review'), onClick: () => show(run.id) }))
     }
 

@@ -55,10 +55,23 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-list.js
           runs.map(run => h(RunRow, { key: run.id, run, language: t('language') }))))
     }
 
+    /**
+     * A project's single runs are parted at each of its batches, so that older ones do not bury it.
+     * @param {Run[]} runs Newest first.
+     */
+    function grouped(runs) {
+      /** @type {Map<string, string>} By project. */
+      const lastBatch = new Map()
+      return Map.groupBy(runs, ({ project, batch }) => {
+        if (batch) lastBatch.set(project, batch)
+        return [project, batch, lastBatch.get(project)].join(' ')
+      })
+    }
+
     /** @param {{ section: Section, runs: Run[], all: Run[], more: boolean }} props */
     function RunSection({ section, runs, all, more }) {
       const [limit, setLimit] = React.useState(() => PAGE + Math.max(runs.findIndex(run => run.id === visited), 0))
-      const groups = Map.groupBy(runs.slice(0, limit), ({ project, batch = '' }) => `${batch} ${project}`)
+      const groups = grouped(runs.slice(0, limit))
       function showMore() {
         setLimit(limit * 2)
         if (more && limit * 2 > runs.length) load(true)

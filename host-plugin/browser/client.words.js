@@ -232,10 +232,6 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
       'This session works in a worktree of {project}. Its edits are not there until they are merged.',
       '此会话在 {project} 的工作树中工作，合并后更改才会进入该项目。',
     ],
-    'banner.typed': [
-      'This session works in a fresh worktree of {project}. To merge it, send a follow-up from its last run.',
-      '此会话在 {project} 的新工作树中工作。如需合并，请从它的上一个任务发送追加消息。',
-    ],
     'banner.merged': [
       'This work was merged into {project}. A new message gets a fresh worktree.',
       '这些工作已合并到 {project}。新消息将使用新的工作树。',

@@ -1,12 +1,12 @@
 /** A run's record, cut down to what a row shows. */
 
-/** @import { Request, RunRecord } from '../types.js' */
+/** @import { Landed, Request, RunRecord } from '../types.js' */
 /** @import { Problem, Run } from './types.js' */
 import { isFinal } from '../bridge/runs/store.js'
 import { clip } from '../bridge/text.js'
 import { redact } from './redact.js'
 import { labelOf } from './user-files.js'
-import { workOf } from './worktrees.js'
+import { leftOutOf, workOf } from './worktrees.js'
 
 const MAX_TEXT = 500
 const MAX_NAMES = 10
@@ -20,6 +20,7 @@ const RECENT_LINES = 8
 export function viewOf(home, record) {
   const { usage, changes, request, error, check } = record
   const { worktree, outcome, origin } = workOf(home, record)
+  const leftOut = outcome === 'unmerged' ? notesOf({ remark: leftOutOf(home, record.cwd) }) : []
   /** @param {'added' | 'deleted'} kind */
   const lines = kind => changes?.files.reduce((sum, file) => sum + file[kind], 0) ?? 0
   return {
@@ -44,12 +45,12 @@ export function viewOf(home, record) {
     outcome,
     request: request && { id: request.id, kind: request.kind, text: excerpt(requestText(request)) },
     error: error && excerpt(error.message),
-    warnings: warningsOf(record),
+    warnings: [...warningsOf(record), ...remarksOf(record), ...leftOut],
   }
 }
 
 /**
- * The same warnings as the command line gives, in `src/runs/describe.rs`.
+ * The same warnings as the command line gives, in `src/runs/describe.rs` and `changes.rs`.
  * @param {RunRecord} record
  */
 function warningsOf({ denied = [], changes = { files: [] }, ...record }) {
@@ -79,7 +80,20 @@ function warningsOf({ denied = [], changes = { files: [] }, ...record }) {
     interjections: record.human_interjections,
     edited: Boolean(record.edited_message),
     'reply-cut': record.reply_cut,
-    remark: record.fallback,
+    remark: [record.fallback, !changes.partial && changes.note].filter(text => typeof text === 'string'),
+  })
+}
+
+/**
+ * What a merge had to say, be it the queue's or one that was asked for here.
+ * @param {Landed} merge
+ */
+export function remarksOf({ deleted_untracked, set_aside, ignored_files_in, unchecked_with }) {
+  return notesOf({
+    'deleted-untracked': deleted_untracked,
+    'set-aside': set_aside,
+    'kept-in': ignored_files_in && labelOf(ignored_files_in),
+    'unchecked-with': unchecked_with,
   })
 }
 

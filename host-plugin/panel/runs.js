@@ -9,9 +9,8 @@ import { clip } from '../bridge/text.js'
 import { messageOfRun } from './harness.js'
 import { diffOf, splitPatch, summaryOf } from './patch.js'
 import { Refusal } from './refusal.js'
-import { notesOf, viewOf } from './run-view.js'
+import { notesOf, remarksOf, viewOf } from './run-view.js'
 import { watchLive } from './runs-live.js'
-import { labelOf } from './user-files.js'
 
 const MAX_TEXT = 100_000
 const MAX_CONFLICTS = 20
@@ -44,20 +43,35 @@ export function runsTab(ctx, { home, runs, command }) {
     return files
   }
 
+  /** What needs somebody, however old. Only the program reads every record, so that Harness is not held up. */
+  async function openRuns() {
+    try {
+      /** @type {{ runs: { run_id: string }[] }} */
+      const open = await command(['runs', '--open'])
+      return await Promise.all(open.runs.map(run => runs.read(run.run_id)))
+    } catch {
+      // Without the program the newest runs are still listed, and whatever needs it says so.
+      return []
+    }
+  }
+
   return {
     routes: {
       'runs/list': {
         fields: { limit: 'number' },
         async handle({ limit }) {
           const records = await runs.list(limit + 1)
-          return { runs: records.slice(0, limit).map(record => viewOf(home, record)), more: records.length > limit }
+          const more = records.length > limit
+          const shown = [...records.slice(0, limit), ...more ? await openRuns() : []]
+          return { runs: shown.map(record => viewOf(home, record)), more }
         },
       },
       'runs/read': {
         fields: { id: 'string' },
         async handle({ id }) {
           const record = await runs.read(id)
-          const { reply, check, commands = [], request, model, permission } = record
+          const { output, check, commands = [], request, model, permission } = record
+          const reply = output === undefined ? record.reply : JSON.stringify(output, null, 2)
           // A task of a batch has no session before its turn, and a person may have deleted one.
           const message = await messageOfRun(ctx, record).catch(() => undefined)
           const [shownMessage, shownReply] = [message, reply].map(text => text && clip(text, MAX_TEXT))
@@ -126,15 +140,12 @@ function checked(ids) {
  * @param {Record<string, any>} answer What `merge` or `undo` says of one run.
  * @returns {Result}
  */
-function resultOf({ run_id, error, conflicts = [], merged, checked, files, unchecked_with, ...rest }) {
+function resultOf(answer) {
+  const { run_id, error, conflicts = [], merged, checked, files, unchecked_with, not_restored, note, warnings } = answer
   const notes = notesOf({
-    'deleted-untracked': rest.deleted_untracked,
-    'set-aside': rest.set_aside,
-    'not-restored': rest.not_restored,
-    'kept-in': rest.ignored_files_in && labelOf(rest.ignored_files_in),
-    'unchecked-with': unchecked_with,
+    'not-restored': not_restored,
     unchecked: merged && !checked && !unchecked_with?.length && files?.length > 0,
-    remark: [rest.note ?? [], rest.warnings ?? []].flat(),
+    remark: [note ?? [], warnings ?? []].flat(),
   })
-  return { id: run_id, notes, error, conflicts: conflicts.slice(0, MAX_CONFLICTS) }
+  return { id: run_id, notes: [...notes, ...remarksOf(answer)], error, conflicts: conflicts.slice(0, MAX_CONFLICTS) }
 }

@@ -4,6 +4,7 @@
 /** @import { Outcome, Tab } from './types.js' */
 import { mkdirSync, watch } from 'node:fs'
 import { join } from 'node:path'
+import { readJson } from '../bridge/home.js'
 import { nameOf, originOf, standingOf } from '../bridge/runs/worktrees.js'
 import { contained } from './harness.js'
 import { labelOf } from './user-files.js'
@@ -20,19 +21,19 @@ export function worktreesTab(home) {
         async handle({ cwd }) {
           const name = nameOf(home, cwd)
           if (!name) return {}
-          let outcome = outcomeOf(home, name)
-          for (let place = 2, next; (next = outcomeOf(home, `${name}.${place}`)); place++) outcome = next
+          const { outcome } = historyOf(home, name).at(-1) ?? {}
           return { worktree: { project: labelOf(originOf(home, cwd) ?? cwd), outcome } }
         },
       },
     },
     watch(report) {
-      const watchers = ['worktrees', 'outcomes'].map(name => {
-        const folder = join(home, name)
+      const watchers = ['worktrees', 'outcomes'].map(kind => {
+        const folder = join(home, kind)
         mkdirSync(folder, { recursive: true, mode: 0o700 })
         const watcher = watch(folder, { persistent: false }, contained((_, file) => {
-          const id = String(file).match(/^(.+)\.json$/)?.[1]
-          if (id) report({ topic: 'worktrees', id, outcome: outcomeOf(home, id) })
+          // One file stands for whichever worktree of a name is living.
+          const name = String(file).match(/^([^.]+).*\.json$/)?.[1]
+          for (const work of name ? historyOf(home, name) : []) report({ topic: 'worktrees', ...work })
         }))
         return watcher.on('error', () => watcher.close())
       })
@@ -47,6 +48,31 @@ export function worktreesTab(home) {
  */
 export function workOf(home, { run_id, cwd, origin = originOf(home, cwd), worktree_id: worktree = nameOf(home, cwd) }) {
   return { worktree, origin, outcome: outcomeOf(home, worktree ?? run_id) }
+}
+
+/**
+ * What the worktree around `cwd` was not given of its checkout, in sentences.
+ * @param {string} home
+ * @param {string} cwd
+ * @returns {string[]}
+ */
+export function leftOutOf(home, cwd) {
+  return readJson(join(home, 'worktrees', `${nameOf(home, cwd)}.json`))?.left_out ?? []
+}
+
+/**
+ * The worktrees that have had this name, oldest first, or the one undone run that has it as its id.
+ * @param {string} home
+ * @param {string} name
+ */
+function historyOf(home, name) {
+  const history = []
+  for (let place = 1; ; place++) {
+    const id = place === 1 ? name : `${name}.${place}`
+    const outcome = outcomeOf(home, id)
+    if (!outcome) return history
+    history.push({ id, outcome })
+  }
 }
 
 /**

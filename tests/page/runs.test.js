@@ -188,6 +188,50 @@ test('a follow-up becomes a run of the same session, and its edits can be undone
   assert(!existsSync(join(world.project, 'later.txt')))
 })
 
+test('the whole job: a batch is followed live, a task is approved, and a diff is read, merged and undone', async () => {
+  const plan = {
+    '1-parser': `${bash('echo parse > parser.txt')}\n@until ${gate('parser')}`,
+    '2-install': `${unconfined(`touch ${gate('installed')}`)}\n${bash('echo lock > lock.txt')}`,
+    '3-docs': bash('echo docs > docs.txt'),
+  }
+  for (const [name, script] of Object.entries(plan)) world.write(join(world.root, 'plan', name), `${script}\n@say done`)
+  await browser.openRuns()
+  const sent = world.baton('run', '--batch', gate('plan'), '--worktree', '--jobs', '2', '--check', 'test -f list.txt')
+  await shows(browser.row('1-parser'), /Running[^]*bash: echo parse/)
+  await shows(browser.row('3-docs'), /Queued/)
+  await shows(view.getByRole('region', { name: 'Needs you' }), /~\/project · Batch of 3, 0 ended\s+2-install/)
+
+  await press('Review 2-install')
+  await press('Allow once')
+  await shows(header, /Completed\s+Check passed/)
+  assert(existsSync(gate('installed')))
+  world.write(gate('parser'), '')
+  const { runs } = await sent
+
+  await browser.openRuns('1-parser')
+  await shows(browser.row('parser.txt').locator('[data-diff]'), /parse$/)
+  await press('Merge')
+  await shows(header, /Merged/)
+  assert.equal(world.read('parser.txt'), 'parse\n')
+  await press('Undo')
+  await shows(header, /Undone/)
+  assert(!existsSync(join(world.project, 'parser.txt')))
+
+  await browser.openRuns()
+  await press('Merge 2')
+  await shows(view.getByRole('region', { name: 'Finished' }), /Batch of 3, 3 ended[^]*2-install[^]*3-docs/)
+  assert.deepEqual([world.read('lock.txt'), world.read('docs.txt')], ['lock\n', 'docs\n'])
+  assert.equal((await world.baton('status', runs[2].run_id)).outcome, 'merged')
+})
+
+test('Cancel all ends a batch’s tasks, begun or not', async () => {
+  const tasks = world.write(join(world.root, 'tasks'), `@until ${gate('never')}\n`.repeat(3))
+  const { batch_id } = await world.baton('send', '--batch', tasks, '--jobs', '1')
+  await press('Cancel all')
+  await view.getByRole('region', { name: 'In progress' }).waitFor({ state: 'detached' })
+  assert.deepEqual((await world.baton('status', batch_id)).runs.map(({ state }) => state), Array(3).fill('cancelled'))
+})
+
 test('the chat of an archived session is restored as it is opened', async () => {
   await run('Shelved', 'put away')
   const row = page.getByRole('treeitem', { name: 'Shelved' })
@@ -198,10 +242,35 @@ test('the chat of an archived session is restored as it is opened', async () => 
   await page.getByText('echo: put away').waitFor()
 })
 
-test('older runs are behind Show more, newest first', async () => {
+test('a worktree that a typed follow-up made can be merged, and a queued merge’s remarks are shown', async () => {
+  world.write('draft.txt', 'never committed')
+  await run('Tidy', '--merge', `${bash('rm draft.txt')}\n@say tidied`)
+  await browser.openRuns('Tidy')
+  await shows(header, /Merged[^]*deleted files that git does not have, which Undo restores: draft\.txt/)
+  await press('Open chat')
+  await page.getByRole('textbox', { name: /\/ commands/ }).fill(`go on\n${bash('echo x > typed.txt')}\n@big 2 typed`)
+  await page.keyboard.press('Enter')
+  await page.getByText('typedtyped').waitFor()
+  await shows(banner, /works in a worktree/)
+  await press('Review', banner)
+  await press('Merge')
+  await shows(header, /Merged/)
+  assert.equal(world.read('typed.txt'), 'x\n')
+})
+
+test('older runs are behind Show more, newest first, but one that needs the person is shown at once', async () => {
+  const { run_id } = await run('Forgotten', '--worktree', 'hello')
+  // The index is what orders runs, and this one now stands before all others.
+  const days = join(world.home, '.dsh-baton/days')
+  for (const day of readdirSync(days)) {
+    const lines = world.read(join(days, day)).split('\n')
+    world.write(join(days, day), lines.filter(line => !line.includes(run_id)).join('\n'))
+    for (const line of lines.filter(line => line.includes(run_id))) world.write(join(days, '2020-01-01'), `\n${line}`)
+  }
   world.writeRuns(400)
   await page.reload()
   await browser.openRuns()
+  await shows(view.getByRole('region', { name: 'Needs you' }), /Forgotten/)
   const rows = view.getByRole('region', { name: 'Finished' }).getByRole('listitem')
   for (const count of [50, 100, 200]) {
     await eventually(async () => assert.equal(await rows.count(), count))
