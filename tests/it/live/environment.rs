@@ -209,3 +209,18 @@ fn what_the_plugin_writes_for_a_sender_has_its_umask_and_its_cargo_settings() {
     let find = bash("grep -rh --include=config.toml registry .git") + "@result";
     assert_eq!(stage.run(&["--session", &Sent::from(&first).session], &find)["reply"], "# the sender's registry\n");
 }
+
+#[test]
+fn a_batchs_later_tasks_have_the_environment_of_a_sender_who_has_left() {
+    let stage = Stage::with_engine();
+    let tasks =
+        [stage.hold("first") + "@say done", show("$FLAVOUR $(umask)")].map(|task| json!({"message": task}).to_string());
+    stage.write("../tasks", tasks.join("\n"));
+    let send = ["send", "--jobs", "1", "--batch", "../tasks"];
+    let batch = result_of(after(&stage, "umask 027;", &send).env("FLAVOUR", "quince-5b1d"));
+    assert_eq!(stage.run(&[], &show("$FLAVOUR|"))["reply"], "|\n");
+    stage.command("grep").args(["-rlF", "quince-5b1d"]).arg(&stage.root).finish().exits(1);
+    stage.open("first");
+    let ended = stage.json(&["wait", batch["batch_id"].as_str().unwrap()]);
+    assert_eq!(ended["runs"][1]["reply"], "quince-5b1d 0027\n");
+}
