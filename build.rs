@@ -1,8 +1,7 @@
-//! Lists the plugin and the patches for `src/embedded.rs`, so that the binary is the whole install.
+//! Packs the plugin and the patches for `src/embedded.rs`, so that the binary is the whole install.
 
-use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
@@ -13,15 +12,18 @@ fn main() -> io::Result<()> {
     }
     files.sort();
 
-    let mut hasher = DefaultHasher::new();
-    let mut table = String::new();
-    for file in &files {
-        (file, fs::read(file)?).hash(&mut hasher);
-        let _ = writeln!(table, r#"({file:?}, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {file:?}))),"#);
+    let (mut table, mut contents) = (Vec::new(), Vec::new());
+    for file in files {
+        let start = contents.len();
+        contents.extend(fs::read(&file)?);
+        table.push((file, start..contents.len()));
     }
+    let mut hasher = DefaultHasher::new();
+    (&table, &contents).hash(&mut hasher);
     println!("cargo::rustc-env=EMBEDDED_DIGEST={:016x}", hasher.finish());
-    let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join("embedded.rs"), format!("&[{table}]"))
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("embedded.deflate"), miniz_oxide::deflate::compress_to_vec(&contents, 9))?;
+    fs::write(out.join("embedded.rs"), format!("&{table:?}"))
 }
 
 fn collect(folder: &str, files: &mut Vec<String>) -> io::Result<()> {

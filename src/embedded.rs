@@ -1,7 +1,9 @@
 //! The plugin and the engine's patches, as built into the binary.
 
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::error::Result;
 use crate::files;
@@ -9,12 +11,18 @@ use crate::files;
 /// Changes whenever any embedded file does.
 pub const DIGEST: &str = env!("EMBEDDED_DIGEST");
 
-/// Each file's path in the repository, with `/` as the separator, and its content.
-const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+/// Each file's path in the repository, with `/` as the separator, and its place in `CONTENTS`.
+const FILES: &[(&str, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+
+static CONTENTS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let packed = include_bytes!(concat!(env!("OUT_DIR"), "/embedded.deflate"));
+    miniz_oxide::inflate::decompress_to_vec(packed).expect("the build script packed it")
+});
 
 /// The files under the repository's `folder`, by their paths inside it.
 pub fn under(folder: &str) -> impl Iterator<Item = (&'static str, &'static [u8])> {
-    FILES.iter().filter_map(move |(path, content)| Some((path.strip_prefix(folder)?.strip_prefix('/')?, *content)))
+    let inside = move |path: &'static str| path.strip_prefix(folder)?.strip_prefix('/');
+    FILES.iter().filter_map(move |(path, place)| Some((inside(path)?, &CONTENTS[place.clone()])))
 }
 
 /// Whether `target` holds the repository's `folder` as [`unpack`] would leave it.
