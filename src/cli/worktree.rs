@@ -38,9 +38,7 @@ pub fn worktree(args: &Args) -> Result<Exit> {
             let worktree = Worktree::containing(settings, folder.as_ref())?;
             output::json(&worktree.map(|worktree| worktree.variables(settings, &given)).unwrap_or_default())?;
         }
-        ["fill", name, run] => {
-            ops::fill_worktree(settings, name, &RunId::try_from(run.to_owned())?, io::stdin().lock())?
-        }
+        ["fill", name, run] => ops::fill_worktree(settings, name, &RunId::try_from(run.to_owned())?)?,
         ["sweep"] => git::empty_trash(settings)?,
         _ => return Err(args.wrong("these are not the arguments that it takes")),
     }

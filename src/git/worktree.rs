@@ -187,6 +187,10 @@ impl Worktree {
     pub fn wait_ready(&self, settings: &Settings) -> Result<Self> {
         self.update(settings, |worktree| {
             if worktree.is_live() && !worktree.ready {
+                // Whoever was making it may have been killed.
+                if !worktree.repository().git_dir.join("HEAD").exists() {
+                    *worktree = worktree_fill::begin(settings, worktree)?;
+                }
                 *worktree = Self { ready: true, ..worktree_fill::finish(settings, worktree)? };
             }
             Ok(())

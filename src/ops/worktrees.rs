@@ -3,15 +3,21 @@
 //! A helper process brings them. It also stays until the send is over, and removes a worktree whose run was never
 //! recorded, so that no way of killing the sender leaves one behind.
 
-use std::io::{self, BufRead, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{ChildStdin, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{io, thread};
 
 use crate::error::Result;
 use crate::git::{Outcome, Source, Worktree};
 use crate::runs::{RunId, store};
 use crate::settings::Settings;
 use crate::{background, ids, text};
+
+/// Filling takes every core, so it leaves them to the send, unless that takes so long that Harness must be booting.
+const HEAD_START: Duration = Duration::from_millis(100);
 
 /// A worktree whose run is being sent. Drop it once that has succeeded or failed.
 pub struct NewWorktree<'a> {
@@ -44,17 +50,23 @@ impl Drop for NewWorktree<'_> {
     }
 }
 
-/// The helper's part. `sender` gives a line once the worktree is there, and ends with the send.
-pub fn fill_worktree(settings: &Settings, name: &str, run: &RunId, mut sender: impl BufRead) -> Result<()> {
-    let is_made = sender.read_line(&mut String::new()).is_ok_and(|length| length > 0);
+/// The helper's part. Its stdin gives a line once the worktree is there, and ends with the send.
+pub fn fill_worktree(settings: &Settings, name: &str, run: &RunId) -> Result<()> {
+    let is_made = io::stdin().read_line(&mut String::new()).is_ok_and(|length| length > 0);
     let Some(worktree) = Worktree::containing(settings, &settings.home.join("worktrees").join(name))? else {
         return Ok(());
     };
-    if is_made {
+    let (tell, told) = mpsc::channel();
+    let sender = thread::spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        let _ = tell.send(());
+    });
+    let is_over = told.recv_timeout(HEAD_START).is_ok();
+    if is_made && (!is_over || store::has(settings, run)) {
         // The run meets the same failure when it waits for the files, and reports it.
         let _ = worktree.wait_ready(settings);
     }
-    let _ = io::copy(&mut sender, &mut io::sink());
+    let _ = sender.join();
     end_if_unused(settings, &worktree, run)
 }
 

@@ -39,12 +39,7 @@ impl Job<'_> {
     /// Gives the files that were left out as unsafe, or else why there is no copy.
     pub fn run(&self) -> Result<Vec<String>, String> {
         self.clear_the_way().map_err(|error| error.to_string())?;
-        let outcome = match self.kind {
-            Kind::Node => self.copy(&self.from, &node::is_wanted),
-            Kind::Cargo => cargo::reusable(&self.from).and_then(|wanted| self.copy(&self.from, &wanted)),
-            Kind::Python | Kind::Plain => self.copy(&self.from, &|_| true),
-        };
-        outcome.map_err(|error| {
+        self.copy_by_kind().map_err(|error| {
             // What cannot be removed could not have been written either.
             let _ = remove(&self.to);
             if error.kind() == ErrorKind::NotFound { CHANGED.into() } else { error.to_string() }
@@ -61,8 +56,24 @@ impl Job<'_> {
         remove(&self.to)
     }
 
-    fn copy(&self, from: &Path, wanted: Filter) -> io::Result<Vec<String>> {
-        let entries = list(from, wanted, MOST_FILES)?;
+    fn copy_by_kind(&self) -> io::Result<Vec<String>> {
+        // A link to an installer's folder elsewhere would share that folder, and what it says of the checkout.
+        let (mut moves, mut from) = (self.moves.clone(), self.from.clone());
+        let elsewhere = sys::real_path(&from).ok().filter(|real| moves.path(real).is_none());
+        if let Some(real) = elsewhere.filter(|_| self.kind != Kind::Plain) {
+            moves.add(&real, &self.to);
+            from = real;
+        }
+        let job = Job { moves: &moves, from, to: self.to.clone(), ..*self };
+        match self.kind {
+            Kind::Node => job.copy(&node::is_wanted),
+            Kind::Cargo => job.copy(&cargo::reusable(&self.from)?),
+            Kind::Python | Kind::Plain => job.copy(&|_| true),
+        }
+    }
+
+    fn copy(&self, wanted: Filter) -> io::Result<Vec<String>> {
+        let entries = list(&self.from, wanted, MOST_FILES)?;
         self.check_size(&entries)?;
         let (folders, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.shape == Shape::Folder);
         for folder in folders {
@@ -71,7 +82,7 @@ impl Job<'_> {
         let copied = in_parallel(&others, |entry| self.copy_entry(entry))?;
         // An installer at work leaves a mix of two states. Running Python only adds to what it can compile again.
         let is_state = |entry: &&Entry| !entry.path.iter().any(|step| step == "__pycache__");
-        if !entries.iter().filter(is_state).eq(list(from, wanted, MOST_FILES)?.iter().filter(is_state)) {
+        if !entries.iter().filter(is_state).eq(list(&self.from, wanted, MOST_FILES)?.iter().filter(is_state)) {
             return Err(io::Error::other(CHANGED));
         }
         Ok(others.iter().zip(copied).filter(|(_, copied)| !copied).map(|(entry, _)| slashed(&entry.path)).collect())

@@ -199,3 +199,16 @@ fn paths_out_of_the_checkout_resolve_for_each_project_and_none_leads_back() {
     assert_eq!(scratch.sh("cat deep/tally/name; ls ../.dsh-baton/worktrees; rm deep/app/package.json"), "tally");
     assert_eq!(Worktree::reopen(settings, &worktree.path).unwrap().unwrap().path, worktree.path);
 }
+
+#[test]
+fn a_worktree_whose_making_was_cut_short_is_finished_by_whoever_needs_it() {
+    let scratch = Scratch::new("mkdir -p node_modules/.bin; echo x > node_modules/x");
+    let settings = &scratch.settings;
+    for (name, left) in [("early", "rm -r \"$PWD\""), ("late", "echo torn > a.txt; mkdir -p node_modules/torn")] {
+        let begun = Worktree::create_from(settings, Source::take(settings, &scratch.repo).unwrap(), name).unwrap();
+        scratch.sh_in(&begun.path, left);
+        begun.wait_ready(settings).unwrap();
+        assert_eq!(scratch.contents(&begun.path), scratch.contents(&scratch.repo));
+        scratch.sh_in(&begun.path, "git diff --quiet HEAD; test ! -e node_modules/torn");
+    }
+}

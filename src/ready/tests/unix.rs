@@ -69,6 +69,14 @@ fn an_environment_runs_the_trees_code_though_it_knew_the_checkout_by_another_nam
 }
 
 #[test]
+fn an_environment_that_the_checkout_only_links_to_is_copied() {
+    let scratch = Scratch::new();
+    scratch.sh(&format!("at=~/elsewhere named=~/app; {ENVIRONMENT}; ln -s ~/elsewhere venv"));
+    scratch.bring(&["venv"]);
+    assert_eq!(scratch.in_tree(&[], "test ! -L venv; venv/bin/app"), "tree");
+}
+
+#[test]
 fn poetrys_environment_is_found_outside_the_checkout_and_copied() {
     let mut scratch = Scratch::new();
     scratch.sh(&format!("touch pyproject.toml; at=~/.cache/pypoetry/virtualenvs/app-x named=~/app; {ENVIRONMENT}"));
