@@ -1,10 +1,11 @@
 /** A run in a worktree names it, its tools wait until all the files are there, and its worker learns what is not. */
 
 /** @import { Feature } from './types.js' */
+import { errorOf } from '../errors.js'
 import { livingWorktree, originOf } from '../runs/worktrees.js'
 
 /** @type {Feature} */
-export function inWorktree({ cwd, home, worktrees, warn }) {
+export function inWorktree({ cwd, home, worktrees, warn, stop }) {
   if (!originOf(home, cwd)) return undefined
   return run => {
     // A run that waited behind a merge works in a later worktree than the one that stood at its send.
@@ -18,8 +19,14 @@ export function inWorktree({ cwd, home, worktrees, warn }) {
       started: () => void open().catch(warn),
       briefing: () => livingWorktree(home, cwd)?.notes ?? [],
       async beforeFirstTool() {
-        await open()
-        await worktrees.ready(cwd)
+        try {
+          await open()
+          await worktrees.ready(cwd)
+        } catch (error) {
+          // Or the worker would see every tool fail, say so, and complete.
+          stop({ state: 'failed', error: errorOf(error) })
+          throw error
+        }
       },
     }
   }

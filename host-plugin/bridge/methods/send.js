@@ -13,6 +13,7 @@
 /** @import { Caller } from '../socket/connection.js' */
 /** @import { Control } from './control.js' */
 import { randomBytes } from 'node:crypto'
+import { existsSync } from 'node:fs'
 import { Refusal, closing, messageOf } from '../errors.js'
 import { FEATURES } from '../features/index.js'
 import { chooseModel, modelOf } from '../harness/models.js'
@@ -146,8 +147,10 @@ export class Sender {
         throw new Refusal('archived', `${sessionId} is archived; restore it in Harness, or start a new session`)
       }
       const cwd = folderOf(harness, agent)
-      const needsWorktree = originOf(home, cwd) && !livingWorktree(home, cwd)
-      if (!needsWorktree) workFolder(home, cwd)
+      if (!originOf(home, cwd)) workFolder(home, cwd)
+      if (livingWorktree(home, cwd) && !existsSync(cwd)) {
+        throw new Refusal('bad_folder', `${cwd} has been deleted; discard its worktree, then send again for a fresh one`)
+      }
       const plan = await this.#plan(incoming, cwd, agent)
       await worktrees.open(cwd)
       return this.#accept(incoming, plan, agent)

@@ -12,10 +12,15 @@ fn living(stage: &Stage) -> Vec<PathBuf> {
     found.map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Puts on `PATH` a git that waits for a gate before it does `verb`.
+/// Makes git wait for a gate before it does `verb`.
 fn hold_git(stage: &mut Stage, verb: &str) {
-    let (real, gate) = (stage.sh("command -v git"), shell_until(&stage.gate("git")));
-    let script = format!("#!/bin/sh\ncase \"$*\" in *'{verb}'*) : > ~/held; {gate};; esac\nexec '{real}' \"$@\"\n");
+    put_before_git(stage, verb, &format!(": > ~/held; {}", shell_until(&stage.gate("git"))));
+}
+
+/// Puts on `PATH` a git that runs `command` before it does `verb`.
+fn put_before_git(stage: &mut Stage, verb: &str, command: &str) {
+    let real = stage.sh("command -v git");
+    let script = format!("#!/bin/sh\ncase \"$*\" in *'{verb}'*) {command};; esac\nexec '{real}' \"$@\"\n");
     stage.script("git", &script);
     let path = format!("{}:{}", stage.root.join("bin").display(), stage.env["PATH"].display());
     stage.set("PATH", path);
@@ -24,7 +29,7 @@ fn hold_git(stage: &mut Stage, verb: &str) {
 #[test]
 fn a_send_and_the_first_model_call_do_not_wait_for_the_files_but_tools_and_merges_do() {
     let mut stage = Stage::with_engine();
-    stage.sh(REPOSITORY);
+    stage.sh(&format!("{REPOSITORY}; mkdir dist; echo dist > .git/info/exclude"));
     hold_git(&mut stage, "read-tree --reset -u");
     let talks = Sent::from(&stage.run(&["--worktree"], "@say hello"));
     assert!(stage.model_saw("Answer in haiku."));
@@ -37,6 +42,7 @@ fn a_send_and_the_first_model_call_do_not_wait_for_the_files_but_tools_and_merge
     stage.open("git");
     let done = stage.wait(&works, 0);
     assert_eq!((done["reply"].as_str().unwrap().trim(), &done["changes"]["files"]), ("9", &json!([])));
+    assert!(stage.model_saw("not copied here: dist."));
     assert_eq!(merge.finish().exits(0).json()["merged"], true);
     assert_eq!(stage.sh("git status --short"), "");
     until("the merged one is deleted", || fs::read_dir(stage.baton_home().join("trash")).unwrap().count() == 0);
@@ -63,6 +69,24 @@ fn a_sender_that_is_killed_before_its_run_exists_leaves_no_worktree() {
     hold_git(&mut stage, "checkout-index --all");
     kill_sender(&stage);
     stage.open("git");
+}
+
+#[test]
+fn a_worktree_that_cannot_be_filled_fails_its_run_and_one_that_was_deleted_can_be_replaced() {
+    let mut stage = Stage::with_engine();
+    stage.sh(REPOSITORY);
+    put_before_git(&mut stage, "read-tree --reset -u", "[ -e ~/room ] || { echo 'no room' >&2; exit 128; }");
+    let first = stage.send_with(&["--worktree"], &(bash("true") + "@say done"));
+    assert_contains(&stage.wait(&first, 1)["error"]["message"], "no room");
+    stage.sh("touch ~/room");
+    let count = bash("wc -l < main.txt") + "@result";
+    let second = stage.run(&["--session", &first.session], &count);
+    assert_contains(&second["reply"], "9");
+
+    fs::remove_dir_all(second["cwd"].as_str().unwrap()).unwrap();
+    assert_contains(stage.refused(&["send", "--session", &first.session, "hi"], 2, "bad_folder"), "discard");
+    stage.json(&["merge", "--discard", &first.id]);
+    assert_contains(&stage.run(&["--session", &first.session], &count)["reply"], "9");
 }
 
 on_both_backends! {
