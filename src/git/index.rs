@@ -134,8 +134,8 @@ impl<'a> Index<'a> {
     }
 
     fn update(&self, wanted: &Wanted) -> Result<Capture> {
-        self.seed_if_stale()?;
         let listing_file = self.file.with_file_name("listing");
+        self.prepare(&listing_file)?;
         let last = Listing::load(&listing_file);
         let rules = self.outer_rules();
         let mut found = walk(self, wanted, &last, rules != last.rules)?;
@@ -208,15 +208,20 @@ impl<'a> Index<'a> {
         hash((contents, self.ignores_case))
     }
 
-    /// Starts afresh whenever the repository has been repacked, as that may drop objects that our entries name.
-    fn seed_if_stale(&self) -> Result<()> {
+    /// Makes the index if there is none. Checks it whenever the repository has been repacked, as that may drop objects
+    /// that its entries name.
+    fn prepare(&self, listing_file: &Path) -> Result<()> {
         let packed = self.repository.common_dir.join("objects/pack").metadata().and_then(|pack| pack.modified());
         let (stamp, stamp_file) = (format!("{:?}", packed.ok()).into_bytes(), self.file.with_extension("stamp"));
-        // A worktree's index has no stamp: it came from writing the files.
-        if self.file.exists() && files::read_if_present(&stamp_file)?.is_none_or(|old| old == stamp) {
+        if !self.file.exists() {
+            self.seed()?;
+        } else if files::read_if_present(&stamp_file)?.is_some_and(|old| old != stamp) {
+            let _ = fs::remove_file(listing_file);
+            update_index(&self.git, &["--force-remove"], self.unsound(&self.git)?.iter().rev())?;
+        } else {
+            // A worktree's index has no stamp: it came from writing the files.
             return Ok(());
         }
-        self.seed()?;
         files::write_private(&stamp_file, &stamp)
     }
 
@@ -228,26 +233,26 @@ impl<'a> Index<'a> {
         copy_index(&source, &draft)?;
         let git = self.git.clone().with("GIT_INDEX_FILE", &draft);
         let Entries { submodules, skipped, unchecked, filtered, .. } = Entries::read(&git)?;
-        let unusual = [submodules, skipped, unchecked, filtered, self.converted(&git)?];
+        let unusual = [submodules, skipped, unchecked, filtered, self.unsound(&git)?];
         update_index(&git, &["--force-remove"], Paths::from_iter(unusual.into_iter().flatten()).iter().rev())?;
         fs::rename(&draft, &self.file).cannot("write", &self.file)
     }
 
     /// The entries whose object is missing or not the size of their file, as where git has converted line endings.
-    fn converted(&self, git: &Git) -> Result<Paths> {
+    fn unsound(&self, git: &Git) -> Result<Paths> {
         // Each record is `<mode> <id> <stage>\t<path>`.
         let records = git.call(&["ls-files", "-z", "--stage"]).records()?;
         let ids = records.iter().map(|record| record.split(|&byte| byte == b' ').nth(1).unwrap_or_default());
         let sizes = git.call(&["cat-file", "--buffer", "--batch-check=%(objectsize)"]).input(ids, b'\n').bytes()?;
-        let mut converted = Paths::new();
+        let mut unsound = Paths::new();
         for (record, size) in records.iter().zip(text(&sizes).lines()) {
             let path = record.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default();
             if on_disk(&self.repository.root, path).symlink_metadata().ok().map(|file| file.len()) != size.parse().ok()
             {
-                converted.insert(path.into());
+                unsound.insert(path.into());
             }
         }
-        Ok(converted)
+        Ok(unsound)
     }
 }
 

@@ -251,3 +251,58 @@ fn an_idle_store_keeps_only_what_its_worktrees_need() {
     sweep();
     assert!(!worktree.start.store.path.exists());
 }
+
+#[test]
+fn after_any_edits_a_snapshot_is_what_git_add_would_make() {
+    let scratch = Scratch::new("");
+    let mut seed = 7_u64;
+    let mut pick = |choices: &[&'static str]| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        choices[(seed >> 33) as usize % choices.len()]
+    };
+    let mut history = String::new();
+    for step in 0..120 {
+        let folder = pick(&[".", "sub", "sub/in", "out", "out/deep"]);
+        let (name, rule) =
+            (pick(&["x", "y.log", "in", "deep"]), pick(&["x", "out/", "out/*", "!*.log", "in", "*", "/deep"]));
+        let edit = pick(&[
+            "echo $step > $name",
+            "echo $step > $name",
+            "echo $step > $name; chmod +x $name",
+            "rm -r $name",
+            "rm -r $name; ln -s nowhere $name",
+            "mv $name ../moved$step",
+            "echo \"$rule\" >> .gitignore",
+            "rm .gitignore",
+            "echo \"$rule\" > ~/repo/.git/info/exclude",
+            "git add -f $name",
+            "git rm -rq --cached $name",
+            "git add -A; git commit -qm $step",
+        ]);
+        // A snapshot trusts only what had been still for a moment when it was last seen.
+        let pause = pick(&["0", "0.03", "0.03"]);
+        let script = format!(
+            "step={} name={name} rule='{rule}'; (mkdir -p {folder} && cd {folder} && {{ {edit}; }}) || true; sleep {pause}",
+            100 + step
+        );
+        history += &format!("{script}\n");
+        scratch.sh(&script);
+        let taken = snapshot(&scratch.settings, &scratch.repo).unwrap().tree;
+        let by_git = "cp -p .git/index ../index; mkdir -p ../objects; export GIT_INDEX_FILE=\"$HOME/index\" \
+                      GIT_OBJECT_DIRECTORY=\"$HOME/objects\" GIT_ALTERNATE_OBJECT_DIRECTORIES=.git/objects
+                      git add -A; git write-tree";
+        assert_eq!(taken, scratch.sh(by_git), "{history}");
+    }
+}
+
+#[test]
+fn a_patch_applies_where_git_writes_crlf() {
+    for rule in ["echo '* text eol=crlf' > .gitattributes", "git config core.autocrlf true"] {
+        let scratch = Scratch::new(&format!("{rule}; rm a.txt sub/b.txt; git checkout -q ."));
+        assert_eq!(
+            scratch.run("sed 's/^5/five/' a.txt > t; mv t a.txt; printf 'n\\r\\n' > new"),
+            "a.txt +1 -1, new +1 -0"
+        );
+        assert!(patch(&scratch).contains("\n-5\r\n+five\r\n"));
+    }
+}
