@@ -120,9 +120,13 @@ impl<'a> Index<'a> {
         Ok(self.git.clone().with("GIT_INDEX_FILE", index))
     }
 
+    fn is_of_checkout(&self) -> bool {
+        self.store.is_checkout(&self.repository.root)
+    }
+
     /// All that a worktree holds is a task's work, whatever its size.
     fn limit(&self, in_a_checkout: u64) -> u64 {
-        if self.store.is_checkout(&self.repository.root) { in_a_checkout } else { u64::MAX }
+        if self.is_of_checkout() { in_a_checkout } else { u64::MAX }
     }
 
     fn capture_wanted(&self, wanted: &Wanted) -> Result<Capture> {
@@ -227,7 +231,7 @@ impl<'a> Index<'a> {
 
     /// Copies the user's index, less the entries that say nothing about the bytes on disk.
     fn seed(&self) -> Result<()> {
-        let Some(source) = index_of(self.repository) else { return Ok(()) };
+        let Some(source) = index_of(self.repository).filter(|_| self.is_of_checkout()) else { return Ok(()) };
         let draft = self.file.with_extension("draft");
         let _ = fs::remove_file(self.file.with_extension("draft.lock"));
         copy_index(&source, &draft)?;

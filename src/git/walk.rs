@@ -108,7 +108,9 @@ pub fn walk(index: &Index, wanted: &Wanted, last: &Listing, new_rules: bool) -> 
             ..Found::default()
         },
     };
-    walk.found.staged = walk.tracked.add(index, index.repository, b"")?;
+    let staged = walk.tracked.add(index, index.repository, b"");
+    // A task may have wrecked the index, and an earlier tree says well enough what was tracked.
+    walk.found.staged = if wanted.earlier.is_none() { staged? } else { staged.unwrap_or_default() };
     let root = &index.repository.root;
     let top = index.store.scope(root);
     if parents(&top).all(|folder| !on_disk(root, folder).is_symlink()) {

@@ -306,3 +306,16 @@ fn a_patch_applies_where_git_writes_crlf() {
         assert!(patch(&scratch).contains("\n-5\r\n+five\r\n"));
     }
 }
+
+#[test]
+fn a_run_that_wrecks_gits_index_still_has_its_changes() {
+    let scratch = Scratch::new("echo 1 > kept.log; git add -f kept.log");
+    for (place, damage) in ["echo damaged > .git/index", "rm -rf .git"].into_iter().enumerate() {
+        let worktree = scratch.worktree("");
+        let changes = scratch.run_in(&worktree.path, &format!("{damage}; echo {place} >> kept.log"));
+        assert_eq!(summary(&changes.files), "kept.log +1 -0", "{damage}");
+        assert_eq!(scratch.merge(&worktree), "kept.log +1 -0", "{damage}");
+    }
+    let changes = evidence(&scratch, "echo damaged > .git/index; echo more >> kept.log");
+    assert_eq!(changes, json!({"files": [{"path": "kept.log", "added": 1, "deleted": 0}], "git": {"staged": true}}));
+}
