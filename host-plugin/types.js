@@ -51,7 +51,8 @@
 
 /**
  * What a merge had to say. `docs/merging.md` has the fields.
- * @typedef {Pick<RunRecord, 'unchecked_with' | 'deleted_untracked' | 'set_aside' | 'ignored_files_in'>} Landed
+ * @typedef {Pick<RunRecord,
+ *   'unchecked_with' | 'deleted_untracked' | 'needs_install' | 'set_aside' | 'ignored_files_in'>} Landed
  */
 
 /**
@@ -82,6 +83,7 @@
  * @property {unknown} [output] The value that matched the run's schema.
  * @property {boolean} [reply_cut] The reply ends with a response that the model did not finish.
  * @property {{ command: string, passed?: boolean, exit?: number, attempts: number, tail?: string }} [check]
+ * @property {string} [cleared_check] The session's check, if this run's send cleared it.
  * @property {string} [edited_message] What a person has rewritten its message to.
  * @property {{ code: string, message: string }} [error]
  * @property {number} [human_interjections]
@@ -89,6 +91,8 @@
  * @property {Changes} [changes]
  * @property {string[]} [unchecked_with]
  * @property {string[]} [deleted_untracked]
+ * @property {string[]} [needs_install]
+ * @property {FileChange[]} [merged_files] What its merge brought, if that is more than its own changes.
  * @property {string[]} [set_aside]
  * @property {string} [ignored_files_in]
  * @property {Conflict[]} [conflicts] Those that kept it from being merged.

@@ -22,8 +22,9 @@ use self::host::Host;
 use crate::error::{Context, Result};
 use crate::hosts::fallback::Launch;
 use crate::hosts::{Card, Kind, PROTOCOL, boot};
+use crate::runs::expiry;
 use crate::settings::{Settings, VERSION};
-use crate::{files, ids, sys};
+use crate::{files, git, ids, sys};
 
 /// Serves until it has been idle for long enough, or is told to stop. `announce` gets the line that its starter awaits.
 pub fn serve(mut settings: Settings, launch: Launch, announce: impl FnOnce(&str) -> Result<()>) -> Result<()> {
@@ -52,6 +53,10 @@ pub fn serve(mut settings: Settings, launch: Launch, announce: impl FnOnce(&str)
     thread::spawn(move || socket::accept_all(&serving, listener));
     announce(&boot::ready_line(&host.card.id))?;
 
+    // What resists is tried again next time, and `clean` says why.
+    for path in expiry::expired(&host.settings).unwrap_or_default() {
+        let _ = git::remove(&path);
+    }
     host.wait_until_closing();
     host.shut_down();
     Ok(())

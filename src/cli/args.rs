@@ -107,8 +107,10 @@ impl Args {
 
     /// The only operand, as a run's id.
     pub fn run_id(&self) -> Result<RunId> {
-        let [id] = self.exactly()?;
-        id.to_owned().try_into()
+        match self.named()? {
+            Named::Run(id) => Ok(id),
+            Named::Batch(id) => Err(self.wrong(format!("{id} is a batch; name one of its runs, which `status` lists"))),
+        }
     }
 
     /// The only operand, as the id of a run or a batch.

@@ -21,7 +21,7 @@ fn report(cleaned: &Cleaned, dry_run: bool) -> String {
     let (expired, worktrees): (Vec<_>, Vec<_>) = cleaned.removed.iter().partition(|item| item.kind == Kind::Expired);
     if !expired.is_empty() {
         let bytes = expired.iter().map(|item| item.bytes).sum();
-        lines.push(format!("{removed} old snapshots and set-aside files ({})", in_words(bytes)));
+        lines.push(format!("{removed} expired files and what is left of ended worktrees ({})", in_words(bytes)));
     }
     for worktree in worktrees {
         lines.push(format!("{removed} {} ({}): unchanged", worktree.path.display(), in_words(worktree.bytes)));

@@ -29,7 +29,9 @@ pub fn list(args: &Args) -> Result<Exit> {
 
 fn table(listed: &RunList) -> String {
     let plain = |run: &Run| {
-        [run.run_id.to_string(), run.state.to_string(), time::iso(run.sent_at), run.title.clone(), run.cwd.clone()]
+        let once_its_worktree_is_gone = run.origin.as_ref().filter(|_| run.worktree.is_none());
+        let folder = once_its_worktree_is_gone.map_or_else(|| run.cwd.clone(), |origin| origin.display().to_string());
+        [run.run_id.to_string(), run.state.to_string(), time::iso(run.sent_at), run.title.clone(), folder]
     };
     if listed.totals.is_none() {
         return output::table(["RUN", "STATE", "SENT", "TITLE", "FOLDER"], listed.runs.iter().map(plain));

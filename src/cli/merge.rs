@@ -8,7 +8,7 @@ use super::exit::Exit;
 use super::{output, send, wait};
 use crate::error::Result;
 use crate::git::{Arrival, Conflict, FileChange, Refusal};
-use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Undo, Undoable, Wait};
+use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Resolving, Undo, Undoable, Wait};
 use crate::runs::describe::{self, names};
 use crate::runs::{Named, RunId, changes};
 use crate::settings::Settings;
@@ -65,15 +65,21 @@ pub fn undo(args: &Args) -> Result<Exit> {
 
 fn resolve(args: &Args, settings: &Settings, ids: &[Named]) -> Result<Exit> {
     let waits = !args.has("no-wait");
-    let sent = ops::resolve(settings, ids, args.has("force"), &send::sender(args, settings, waits))?;
+    let Resolving { sent, passed_over } =
+        ops::resolve(settings, ids, args.has("force"), &send::sender(args, settings, waits))?;
     let runs: Vec<_> = sent.iter().map(|sent| &sent.run).collect();
-    if !waits {
+    let exit = if waits {
+        let ids = runs.iter().map(|run| run.run_id.clone()).collect();
+        let request = Wait { ids, until: Until::All, timeout: None, until_needed: false };
+        wait::wait_and_report(args, settings, &request, None, send::has_terminal())?
+    } else {
         let lines: Vec<_> = runs.iter().map(|run| run.run_id.to_string()).collect();
-        return args.print(&OneOrMany::of(&runs, true), |_| lines.join("\n"));
+        args.print(&OneOrMany::of(&runs, true), |_| lines.join("\n"))?
+    };
+    for why in &passed_over {
+        output::note(&format!("dsh-baton: {why}"));
     }
-    let ids = runs.iter().map(|run| run.run_id.clone()).collect();
-    let request = Wait { ids, until: Until::All, timeout: None, until_needed: false };
-    wait::wait_and_report(args, settings, &request, None, send::has_terminal())
+    Ok(if passed_over.is_empty() { exit } else { Exit::Failed })
 }
 
 fn run_ids(args: &Args) -> Result<Vec<Named>> {

@@ -43,6 +43,9 @@ impl Progress {
         let line = describe::activity(run);
         // The end of a single run is reported with its result, a moment later.
         let is_news = !(run.state.is_final() && runs.len() == 1 || run.awaits_its_turn());
+        // The steps of thirty tasks would bury their result.
+        let is_step_of_many = runs.len() > 1 && run.batch_id.is_some() && !run.state.is_final();
+        let is_news = is_news && (!is_step_of_many || run.phase.starts_with("retrying"));
         if is_news && self.said.insert(changed, line.clone()).as_ref() != Some(&line) {
             output::note(&format!("{} {line}", label(run)));
         }

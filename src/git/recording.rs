@@ -17,7 +17,7 @@ use super::store::Store;
 use super::walk::{LeftOut, Why, named};
 use crate::error::{Context, Error, Result};
 use crate::settings::Settings;
-use crate::{files, time};
+use crate::{files, ready, time};
 
 const FORMAT: u32 = 1;
 
@@ -161,6 +161,10 @@ impl Recording {
         let (mut ignored, mut deleted, mut others) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for path in self.marks.keys().chain(marks.keys()).collect::<BTreeSet<_>>() {
             let (before, after) = (self.marks.get(path), marks.get(path));
+            // Those of a worktree go with it.
+            if self.state.is_none() && ready::is_tool_cache(path.as_ref()) {
+                continue;
+            }
             if before == after {
                 changes.unchecked.extend(after.and_then(|mark| mark.cut_at).map(|_| path.clone()));
                 continue;
@@ -189,7 +193,7 @@ impl Recording {
         changes.ignored = deleted.iter().chain(ignored.difference(&deleted)).take(NAMES).cloned().collect();
         changes.ignored.sort();
         changes.ignored_deleted = deleted.into_iter().take(NAMES).collect();
-        ignored.into_iter().chain(others).collect()
+        ignored.into_iter().filter(|name| !ready::is_tool_cache(name.as_ref())).chain(others).collect()
     }
 }
 

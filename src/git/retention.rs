@@ -1,6 +1,7 @@
 //! What a store keeps, and for how long.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -113,7 +114,11 @@ pub fn expired(settings: &Settings) -> Vec<PathBuf> {
 
 pub fn remove(path: &Path) -> Result<()> {
     let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-    if is_folder { remove_folder(path) } else { fs::remove_file(path) }.cannot("remove", path)
+    match if is_folder { remove_folder(path) } else { fs::remove_file(path) } {
+        // Another process may be removing it too.
+        Err(_) if path.symlink_metadata().is_err_and(|cause| cause.kind() == ErrorKind::NotFound) => Ok(()),
+        outcome => outcome.cannot("remove", path),
+    }
 }
 
 /// The folders among the worktrees that have no record, as a killed 0.4.0 could leave.

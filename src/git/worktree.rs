@@ -206,13 +206,13 @@ impl Worktree {
         below(&self.path, &self.start.subfolder)
     }
 
-    /// Whether a path is, or lies in, a copy that holds none of the task's work, and so may be deleted.
+    /// Whether a path is, or lies in, a cache or copy that holds none of the task's work, and so may be deleted.
     pub(super) fn is_spare(&self, _settings: &Settings, path: &[u8]) -> bool {
         let path = sys::path_from_bytes(path);
         let is_unchanged = |copy: &String| {
             self.prepared.stamps.get(copy).is_none_or(|stamp| *stamp == ready::stamp(&self.path.join(copy)))
         };
-        self.copies.iter().any(|copy| path.starts_with(copy) && is_unchanged(copy))
+        ready::is_tool_cache(&path) || self.copies.iter().any(|copy| path.starts_with(copy) && is_unchanged(copy))
     }
 
     /// The changes to make to the variables that its task would have had in the checkout.

@@ -9,7 +9,7 @@ use super::budget;
 use super::call::{Call, Output};
 use super::report::{wait_command, with_command};
 use crate::error::{Code, Error, Result};
-use crate::ops::{self, MergeOptions, OneOrMany};
+use crate::ops::{self, MergeOptions, OneOrMany, Resolving};
 use crate::runs::Named;
 use crate::settings::Permission;
 use crate::wire::Until;
@@ -50,9 +50,12 @@ pub fn run_ids(call: &Call) -> Result<Vec<Named>> {
 
 /// Returns at once, since a worker may take longer than a client waits.
 fn resolve(call: &Call, ids: &[Named], force: bool) -> Result<Output> {
-    let runs: Vec<_> =
-        ops::resolve(call.settings, ids, force, &call.sender())?.into_iter().map(|sent| sent.run).collect();
-    let result = json!({"runs": runs, "next": "call dsh_wait with these run_ids"});
+    let Resolving { sent, passed_over } = ops::resolve(call.settings, ids, force, &call.sender())?;
+    let runs: Vec<_> = sent.into_iter().map(|sent| sent.run).collect();
+    let mut result = json!({"runs": runs, "next": "call dsh_wait with these run_ids"});
+    if !passed_over.is_empty() {
+        result["passed_over"] = passed_over.into();
+    }
     Ok(Output::json(&with_command(result, wait_command(call.settings, call.client, &runs, Until::All))))
 }
 

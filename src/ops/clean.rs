@@ -10,7 +10,7 @@ use super::refuse_inside_task;
 use crate::disk;
 use crate::error::Result;
 use crate::git::{self, Worktree};
-use crate::runs::{RunId, store};
+use crate::runs::{RunId, expiry, store};
 use crate::settings::Settings;
 
 #[derive(Default, Serialize)]
@@ -32,7 +32,7 @@ pub struct Removed {
 pub enum Kind {
     /// One in which nothing had changed.
     Worktree,
-    /// Snapshots and set-aside files whose time is up, and what an earlier removal left.
+    /// Records, snapshots and set-aside files whose time is up, and what an earlier removal left.
     Expired,
 }
 
@@ -51,7 +51,7 @@ pub fn clean(settings: &Settings, dry_run: bool) -> Result<Cleaned> {
     refuse_inside_task(settings)?;
     let mut cleaned = Cleaned::default();
     // These come first, or the worktrees would be counted again in the trash.
-    for path in git::expired(settings) {
+    for path in [git::expired(settings), expiry::expired(settings)?].concat() {
         let bytes = disk::usage(&path);
         let removed = if dry_run { Ok(()) } else { git::remove(&path) };
         cleaned.add(Kind::Expired, &path, bytes, None, removed.err().map(|error| error.message));

@@ -1,9 +1,10 @@
 //! The patch of one run or of several.
 
+use super::history::latest;
 use super::merge::{named_runs, one_for_each_worktree, own_worktree};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Outcome, Step};
-use crate::runs::{Named, Run, changes, describe, store};
+use crate::runs::{Named, Run, changes, describe, store, summary};
 use crate::settings::Settings;
 
 #[derive(Default)]
@@ -23,13 +24,14 @@ pub struct Diff {
 /// For a run in a worktree, all that a merge would bring or did bring, and for any other, what it changed. Several
 /// runs give one patch: first what has been merged, in the order of merging, and then the rest as they are given.
 pub fn diff(settings: &Settings, names: &[Named], options: &DiffOptions) -> Result<Diff> {
-    let mut left_out = Vec::new();
+    let (mut left_out, mut undone) = (Vec::new(), Vec::new());
     let counts = |run: &Run| {
         let is_dropped = match run.outcome {
             Some(outcome) => outcome == Outcome::Discarded,
-            None => run.worktree.is_some() && run.state.is_unsuccessful(),
+            None => run.worktree.is_some() && latest(settings, run).is_ok_and(|last| last.state.is_unsuccessful()),
         };
         left_out.extend(is_dropped.then(|| run.name.clone()));
+        undone.extend((run.outcome == Some(Outcome::Undone)).then(|| run.name.clone()));
         !is_dropped
     };
     let runs = match options.own {
@@ -40,6 +42,10 @@ pub fn diff(settings: &Settings, names: &[Named], options: &DiffOptions) -> Resu
     if !left_out.is_empty() {
         notes.push(format!("left out, as discarded or not completed: task {}", describe::names(&left_out)));
     }
+    if !undone.is_empty() {
+        notes.push(format!("in the patch, but undone since: task {}", describe::names(&undone)));
+    }
+    let mut own_notes = Vec::new();
     for run in &runs {
         if !run.state.is_final() {
             let id = &run.run_id;
@@ -59,9 +65,12 @@ pub fn diff(settings: &Settings, names: &[Named], options: &DiffOptions) -> Resu
                 (Step::Patch(store::patch(settings, &run.run_id)?), changes::beyond_patch(&changes))
             }
         };
-        let heading = if runs.len() > 1 { format!("{}: ", run.run_id) } else { String::new() };
-        notes.extend(beyond.iter().map(|note| format!("{heading}{note}")));
+        own_notes.extend(beyond.into_iter().map(|note| (run, note)));
         steps.push((ended_at.unwrap_or(u64::MAX), step));
+    }
+    match runs.len() {
+        1 => notes.extend(own_notes.into_iter().map(|(_, note)| note)),
+        _ => notes.extend(summary::told_once(own_notes)),
     }
     steps.sort_by_key(|(ended_at, _)| *ended_at);
     let patch = git::patch_of(settings, steps.into_iter().map(|(_, step)| step).collect())?;

@@ -48,7 +48,8 @@ pub fn batch_status(settings: &Settings, id: &BatchId) -> Result<BatchResult> {
 /// The session that `id` names, by its own id or by that of one of its runs.
 pub(super) fn session_of(settings: &Settings, id: &str) -> Result<String> {
     let Ok(run_id) = RunId::try_from(id.to_owned()) else { return Ok(id.into()) };
-    match store::load(settings, &run_id)? {
+    let stored = store::load(settings, &run_id)?;
+    match if stored.session_id.is_empty() { current(settings, stored)? } else { stored } {
         run if run.awaits_its_turn() => {
             Err(Error::new(Code::Busy, format!("{id} has no session until its turn comes; wait for it, or cancel it")))
         }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::history::{is_half_done, last_check, latest};
 use super::sessions::at_work;
 use super::{Sender, Sent, Task, batch_status, refuse_inside_task, send, status};
 use crate::error::{Code, Error, Result};
-use crate::git::{self, Arrival, Moves, Recording, Refusal, Terms, Worktree};
-use crate::runs::{Named, Run, RunId, store};
+use crate::git::{self, Arrival, Moves, Refusal, Terms, Worktree};
+use crate::runs::{Named, Run, RunId};
 use crate::settings::Settings;
 use crate::wire::{Options, Target};
 
@@ -32,6 +33,12 @@ pub struct Merged {
     pub arrival: Option<Arrival>,
     #[serde(flatten)]
     pub refusal: Option<Refusal>,
+}
+
+pub struct Resolving {
+    pub sent: Vec<Sent>,
+    /// Why each of a batch's other worktrees stays as it is.
+    pub passed_over: Vec<String>,
 }
 
 /// The result for one run as it is, and for several as `{runs}`.
@@ -57,10 +64,8 @@ pub fn merge(settings: &Settings, names: &[Named], options: &MergeOptions) -> Re
     let merge_one = |run: &Run| {
         let worktree = worktree_of(settings, run)?;
         let check = last_check(settings, &run.run_id, &worktree)?;
-        let id = &run.run_id;
-        if run.state.is_unsuccessful() && !check.failed && !options.force && !names.contains(&Named::Run(id.clone())) {
-            let message = format!("it is {}, so its work may be half done; merge {id} by name to take it", run.state);
-            return Err(Error::failed(message).into());
+        if !options.force {
+            check_finished(settings, run, names)?;
         }
         let terms = Terms {
             run: &run.run_id.to_string(),
@@ -89,22 +94,30 @@ pub fn merge(settings: &Settings, names: &[Named], options: &MergeOptions) -> Re
 
 /// Puts each worktree through the queue, as a new run of its session. Those that have been merged or discarded are
 /// passed over, unless that is all of them.
-pub fn resolve(settings: &Settings, names: &[Named], any_branch: bool, sender: &Sender) -> Result<Vec<Sent>> {
+pub fn resolve(settings: &Settings, names: &[Named], force: bool, sender: &Sender) -> Result<Resolving> {
     refuse_inside_task(settings)?;
     let mut runs = with_worktrees(settings, names)?;
     if runs.iter().any(|run| run.outcome.is_none()) {
         runs.retain(|run| run.outcome.is_none());
     }
-    for run in &runs {
-        worktree_of(settings, run)?.idle(settings, &run.run_id.to_string(), &|path| is_in_use(settings, path))?;
+    let (mut finished, mut passed_over) = (Vec::new(), Vec::new());
+    for run in runs {
+        worktree_of(settings, &run)?.idle(settings, &run.run_id.to_string(), &|path| is_in_use(settings, path))?;
+        match check_finished(settings, &run, names) {
+            Err(error) if !force => passed_over.push(format!("{}: {error}", run.run_id)),
+            _ => finished.push(run),
+        }
+    }
+    if finished.is_empty() {
+        return Err(Error::failed(passed_over.join("\n")));
     }
     let mut sent: Vec<Sent> = Vec::new();
-    for run in runs {
+    for run in finished {
         let task = Task {
             message: format!("Merge the work of {}", run.run_id),
             target: Target::Session(run.session_id),
             mode: None,
-            options: Options { merge: true, resolve: true, any_branch, ..Options::default() },
+            options: Options { merge: true, resolve: true, any_branch: force, ..Options::default() },
         };
         match send(settings, task, sender) {
             Ok(next) => sent.push(next),
@@ -116,7 +129,18 @@ pub fn resolve(settings: &Settings, names: &[Named], any_branch: bool, sender: &
             }
         }
     }
-    Ok(sent)
+    Ok(Resolving { sent, passed_over })
+}
+
+/// A batch's id stands only for the tasks that their workers finished.
+fn check_finished(settings: &Settings, run: &Run, names: &[Named]) -> Result<()> {
+    let id = &run.run_id;
+    if names.contains(&Named::Run(id.clone())) {
+        return Ok(());
+    }
+    let last = latest(settings, run)?;
+    let message = format!("it ended as {}, so its work may be half done; merge {id} by name to take it", last.state);
+    if is_half_done(&last) { Err(Error::failed(message)) } else { Ok(()) }
 }
 
 pub fn discard(settings: &Settings, names: &[Named]) -> Result<Vec<Merged>> {
@@ -183,32 +207,6 @@ pub(super) fn one_for_each_worktree(
 /// The worktree that a run had, which is not always the one that stands at its path now.
 pub(super) fn own_worktree(settings: &Settings, run: &Run) -> Result<Option<Worktree>> {
     Worktree::of_run(settings, run.cwd.as_ref(), run.worktree_id.as_deref())
-}
-
-/// What the latest check in a worktree found.
-#[derive(Default)]
-pub(super) struct LastCheck {
-    pub failed: bool,
-    /// The tree that passed.
-    pub passed: Option<String>,
-}
-
-/// `known` is any run of the worktree's. One of a batch is indexed under its checkout, so only its id finds it.
-pub(super) fn last_check(settings: &Settings, known: &RunId, worktree: &Worktree) -> Result<LastCheck> {
-    let mut last = None;
-    store::newest_first(settings, |id, folder| {
-        let run = (id == *known || folder.starts_with(&worktree.path)).then(|| store::load(settings, &id).ok());
-        let run = run.flatten().filter(|run| run.worktree_id.as_deref().unwrap_or(worktree.name()) == worktree.id);
-        // A run that ended before its check says nothing, and one with no check has cleared it.
-        last = run.filter(|run| run.check.as_ref().is_none_or(|check| check.passed.is_some()));
-        last.is_none()
-    })?;
-    let Some(Run { run_id, check: Some(check), .. }) = last else { return Ok(LastCheck::default()) };
-    if check.passed == Some(false) {
-        return Ok(LastCheck { failed: true, passed: None });
-    }
-    let recording = Recording::open(settings, &run_id.to_string())?.filter(|recording| !recording.late);
-    Ok(LastCheck { failed: false, passed: recording.and_then(|recording| recording.end) })
 }
 
 pub(super) fn is_in_use(settings: &Settings, worktree: &Path) -> Result<bool> {

@@ -5,6 +5,7 @@ mod batch;
 mod clean;
 mod control;
 mod diff;
+mod history;
 mod interrupted;
 mod key;
 mod list;
@@ -28,7 +29,7 @@ pub use diff::{Diff, DiffOptions, diff};
 pub use list::list_runs;
 pub use look::status;
 pub use look::{BatchResult, batch_status};
-pub use merge::{MergeOptions, Merged, OneOrMany, discard, merge, resolve, warnings};
+pub use merge::{MergeOptions, Merged, OneOrMany, Resolving, discard, merge, resolve, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{
     activity, create_workspace, list_sessions, read_session, rename_session, rename_workspace, workspaces,

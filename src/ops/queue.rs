@@ -6,7 +6,8 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::merge::{is_in_use, last_check};
+use super::history::last_check;
+use super::merge::is_in_use;
 use super::sessions::at_work;
 use crate::error::{Code, Error, Result};
 use crate::git::{Arrival, CaughtUp, Moves, Refusal, Terms, Worktree};

@@ -52,6 +52,38 @@ const SETTINGS: [&str; 19] = [
 /// Python's compiled modules, and the metadata of a package that is installed in place.
 const BUILT_IN_PLACE: [&str; 3] = ["so", "pyd", "egg-info"];
 
+/// What tests and linters leave on every run.
+const TOOL_CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
+
+/// Not Cargo's or Go's, which fetch what they lack by themselves.
+const PACKAGE_LISTS: [&str; 14] = [
+    "package.json",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "uv.lock",
+    "poetry.lock",
+    "Pipfile",
+    "Pipfile.lock",
+    "Gemfile.lock",
+    "composer.lock",
+];
+
+/// Whether a path is, or lies in, a cache that its tool makes again unasked.
+pub fn is_tool_cache(path: &Path) -> bool {
+    path.iter().any(|step| TOOL_CACHES.iter().any(|name| step == *name))
+}
+
+/// Whether a change to this file may call for an installer.
+pub fn lists_packages(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    PACKAGE_LISTS.contains(&name) || name.starts_with("requirements") && name.ends_with(".txt")
+}
+
 /// Whether a tool made this folder, and can make it again: so it is nobody's work, even where git does not ignore it.
 pub fn is_installed(folder: &Path) -> bool {
     let is_node = folder.ends_with("node_modules") && NODE_MARKERS.iter().any(|name| folder.join(name).exists());

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use self::copy::Job;
 use self::kinds::Kind;
-pub use self::kinds::{instruction_paths, is_installed, slashed};
+pub use self::kinds::{instruction_paths, is_installed, is_tool_cache, lists_packages, slashed};
 pub use self::listing::stamp;
 use self::moves::Moves;
 pub use self::python::environment_of;

@@ -1,8 +1,9 @@
 //! A run in words, for people and models alike. Each text is bounded, except where a person must see all of it.
 
+use std::path::{MAIN_SEPARATOR, Path};
+
 use super::run::{Check, Denied, ShellCommand, Usage};
-use super::{Ask, Question, Request, Run, RunId, changes};
-use crate::error::Error;
+use super::{Ask, Question, Request, Run, RunId, State, changes};
 use crate::git::{Outcome, Remarks};
 use crate::settings::Backend;
 use crate::text::{clip, one_line};
@@ -39,7 +40,7 @@ pub fn progress(runs: &[Run], place: usize) -> String {
 
 /// The evidence and the warnings, a line each.
 pub fn findings(run: &Run) -> Vec<String> {
-    let mut lines = Vec::from_iter(run.error.as_ref().map(error));
+    let mut lines = Vec::from_iter(error(run));
     if !run.fallback.is_empty() {
         lines.push(run.fallback.clone());
     }
@@ -47,8 +48,15 @@ pub fn findings(run: &Run) -> Vec<String> {
         lines.push(format!("waiting on: {}", list(&run.waiting_on, String::clone)));
     }
     lines.extend(run.check.iter().map(check));
+    if !run.cleared_check.is_empty() {
+        let command = one_line(&run.cleared_check, 200);
+        lines.push(format!("not checked: an empty check cleared the session's check `{command}`"));
+    }
     lines.extend(denials(run));
-    lines.extend(run.changes.iter().flat_map(changes::findings));
+    match &run.changes {
+        Some(own) if own.files.is_empty() && !run.merged_files.is_empty() => lines.extend(changes::beyond_patch(own)),
+        own => lines.extend(own.iter().flat_map(changes::findings)),
+    }
     if run.commands_total > run.commands.len() {
         lines.push(format!("{} of {} commands:", run.commands.len(), run.commands_total));
     }
@@ -62,6 +70,9 @@ pub fn findings(run: &Run) -> Vec<String> {
         lines.extend(worktree.prepared.left_out.iter().map(|sentence| one_line(sentence, 400)));
     }
     lines.extend(run.outcome.map(|outcome| match (outcome, &run.origin) {
+        (Outcome::Merged, Some(origin)) if !run.merged_files.is_empty() => {
+            format!("merged into {}, uncommitted: {}", origin.display(), list(&run.merged_files, changes::file))
+        }
         (Outcome::Merged, Some(origin)) => format!("merged into {}, uncommitted", origin.display()),
         (Outcome::Merged, None) => "merged".into(),
         (Outcome::Discarded, _) => "its worktree was discarded".into(),
@@ -74,14 +85,17 @@ pub fn findings(run: &Run) -> Vec<String> {
     lines
 }
 
-/// The findings that a line in a list of runs does not give, and that a caller should not miss.
+/// The findings that a line in a list of runs does not give, and that a caller should not miss. They leave out
+/// what only tells one worktree from another, so that runs which fared alike read alike.
 pub fn warnings(run: &Run) -> Vec<String> {
-    let mut lines = Vec::from_iter(run.error.as_ref().map(error));
-    lines.extend(run.check.iter().filter(|check| check.passed == Some(false)).map(check));
+    let mut lines = Vec::from_iter(error(run));
+    let failed = run.check.iter().filter(|check| check.passed == Some(false)).map(check);
+    lines.extend(failed.map(|words| words.replace(&format!("{}{MAIN_SEPARATOR}", run.cwd), "")));
     lines.extend(denials(run));
     lines.extend(run.changes.iter().filter(|_| run.origin.is_none()).flat_map(changes::beyond_undo));
     lines.extend(interference(run));
-    lines.extend(remarks(&run.merge));
+    let ignored_files_in = run.merge.ignored_files_in.as_deref().and_then(Path::parent).map(Path::to_owned);
+    lines.extend(remarks(&Remarks { ignored_files_in, ..run.merge.clone() }));
     lines
 }
 
@@ -90,8 +104,13 @@ pub fn tokens(input: u64, cached: u64, output: u64) -> String {
     format!("{input} tokens in{cached}, {output} out")
 }
 
-fn error(error: &Error) -> String {
-    format!("error {}: {}", error.code, clip(&error.message, 2000))
+fn error(run: &Run) -> Option<String> {
+    let error = run.error.as_ref()?;
+    let message = match run.state {
+        State::Interrupted if run.session_id.is_empty() => "Harness stopped before its turn came; send it again",
+        _ => &error.message,
+    };
+    Some(format!("error {}: {}", error.code, clip(message, 2000)))
 }
 
 fn denials(run: &Run) -> Vec<String> {
@@ -161,6 +180,10 @@ pub fn remarks(remarks: &Remarks) -> Vec<String> {
     }
     if let Some(folder) = &remarks.ignored_files_in {
         lines.push(format!("not merged, and kept for 7 days in {}: {}", folder.display(), names(&remarks.set_aside)));
+    }
+    if !remarks.needs_install.is_empty() {
+        let files = names(&remarks.needs_install);
+        lines.push(format!("nothing was installed in the checkout; run your installer if these ask for more: {files}"));
     }
     if !remarks.unchecked_with.is_empty() {
         let files = names(&remarks.unchecked_with);

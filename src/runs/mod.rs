@@ -3,6 +3,7 @@
 mod batch;
 pub mod changes;
 pub mod describe;
+pub mod expiry;
 pub mod record;
 mod run;
 pub mod store;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::BatchId;
 use crate::empty::is_empty;
 use crate::error::{Code, Error, Result};
-use crate::git::{Changes, Outcome, Remarks, Worktree};
+use crate::git::{Changes, FileChange, Outcome, Remarks, Worktree};
 use crate::ids;
 use crate::settings::Backend;
 
@@ -80,6 +80,9 @@ pub struct Run {
     pub error: Option<Error>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
+    /// The session's check, if this run's send cleared it.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub cleared_check: String,
     #[serde(default, skip_serializing_if = "is_empty")]
     pub jobs_left: Vec<String>,
     #[serde(default, skip_serializing_if = "is_empty")]
@@ -110,6 +113,9 @@ pub struct Run {
     /// With the send option `merge`.
     #[serde(flatten)]
     pub merge: Remarks,
+    /// What its merge brought, if that is more than its own changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged_files: Vec<FileChange>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     #[serde(default)]
@@ -225,6 +231,11 @@ pub enum LogEvent {
 impl RunId {
     pub fn new() -> Self {
         Self(format!("hrun-{}", ids::random(16)))
+    }
+
+    /// Those of a batch end in their task's number.
+    pub fn is_in_a_batch(&self) -> bool {
+        self.0.matches('-').count() > 1
     }
 
     pub fn unknown(id: &str) -> Error {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::run::Usage;
-use super::{Run, State, describe};
+use super::{Run, describe};
 use crate::git::Outcome;
 use crate::text::one_line;
 
@@ -18,10 +18,12 @@ pub fn row(run: &Run, opening: usize) -> [String; 7] {
     };
     let words = match (&run.output, run.state) {
         (Some(output), _) => output.to_string(),
-        (None, State::Completed) => run.reply.clone(),
+        (None, state) if state.is_final() => run.reply.clone(),
         (None, _) => run.phase.clone(),
     };
     let outcome = match (run.outcome, &run.worktree) {
+        // Its state and check are not those of what was merged.
+        (Some(Outcome::Merged), _) if run.state.is_unsuccessful() => "merged later",
         (Some(Outcome::Merged), _) => "merged",
         (Some(Outcome::Discarded), _) => "discarded",
         (Some(Outcome::Undone), _) => "undone",
@@ -34,16 +36,24 @@ pub fn row(run: &Run, opening: usize) -> [String; 7] {
 
 /// What a caller has to know of the runs that ended badly, or with a warning. Runs with the same story share it.
 pub fn troubles(runs: &[Run]) -> Vec<String> {
-    let mut stories: Vec<(String, Vec<String>)> = Vec::new();
-    for run in runs.iter().filter(|run| run.state.is_final()) {
-        let story = describe::warnings(run).join("\n");
-        match stories.iter_mut().find(|(known, _)| *known == story) {
-            Some((_, names)) => names.push(run.name.clone()),
-            None => stories.push((story, vec![run.name.clone()])),
+    let ended = runs.iter().filter(|run| run.state.is_final());
+    told_once(ended.map(|run| (run, describe::warnings(run).join("\n"))).filter(|(_, story)| !story.is_empty()))
+}
+
+/// Each story once, after the names of all the runs that have it.
+pub fn told_once<'a>(stories: impl IntoIterator<Item = (&'a Run, String)>) -> Vec<String> {
+    let mut groups: Vec<(String, Vec<&Run>)> = Vec::new();
+    for (run, story) in stories {
+        match groups.iter_mut().find(|(known, _)| *known == story) {
+            Some((_, runs)) => runs.push(run),
+            None => groups.push((story, vec![run])),
         }
     }
-    stories.retain(|(story, _)| !story.is_empty());
-    stories.iter().map(|(story, names)| format!("task {}: {story}", describe::names(names))).collect()
+    let who = |runs: &[&Run]| match runs.iter().all(|run| !run.name.is_empty()) {
+        true => format!("task {}", describe::list(runs, |run| run.name.clone())),
+        false => describe::list(runs, |run| run.run_id.to_string()),
+    };
+    groups.iter().map(|(story, runs)| format!("{}: {story}", who(runs))).collect()
 }
 
 /// How many runs are in each state, and what they have used.
@@ -66,7 +76,7 @@ pub fn totals(runs: &[Run]) -> String {
 }
 
 fn changes(run: &Run) -> String {
-    let Some(changes) = &run.changes else { return String::new() };
+    let Some(changes) = run.changes.as_ref().filter(|_| !run.session_id.is_empty()) else { return String::new() };
     let count = changes.files_total.unwrap_or(changes.files.len());
     let added: u64 = changes.files.iter().map(|file| file.added).sum();
     let deleted: u64 = changes.files.iter().map(|file| file.deleted).sum();

@@ -41,13 +41,15 @@ impl Param {
 }
 
 /// The `given` arguments of `owner`, each with the type that `params` has for it. Blank ones are dropped unless they
-/// are `required`, since some models fill in every optional argument with nothing.
+/// are `required`, since some models fill in every optional argument with nothing. For that reason a blank
+/// clears a setting only if it is the only one.
 pub fn check_arguments(
     owner: &str,
     params: &[&Param],
     required: &[&str],
     given: Map<String, Value>,
 ) -> Result<Map<String, Value>> {
+    let fills_in_blanks = given.values().filter(|value| *value == "").count() > 1;
     let mut checked = Map::new();
     for (name, value) in given {
         let Some(param) = params.iter().find(|param| param.name == name) else {
@@ -55,7 +57,7 @@ pub fn check_arguments(
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
             return Err(Error::usage(format!("{owner} has no argument {:?}; it takes {known}", clip(&name, 100))));
         };
-        let may_be_empty = required.contains(&param.name) || matches!(param.kind, Kind::Clearable);
+        let may_be_empty = required.contains(&param.name) || matches!(param.kind, Kind::Clearable) && !fills_in_blanks;
         let is_blank = value.is_null() || (value == "" || value == json!([]) || value == json!({})) && !may_be_empty;
         if !is_blank {
             let value = param.kind.coerce(value).map_err(|wanted| Error::usage(format!("give {name} as {wanted}")))?;

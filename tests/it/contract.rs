@@ -69,6 +69,7 @@ fn a_record_with_every_field_survives_the_trip_through_the_binary() {
         "check": {"command": "false", "passed": false, "exit": 1, "attempts": 3, "tail": "end"},
         "error": {"code": "A_CODE_OF_HARNESS", "message": "why"},
         "denied": [{"tool": "bash", "command": "ls", "question": "why", "unattended": true, "sandbox": true}],
+        "cleared_check": "true", "needs_install": ["package.json"], "merged_files": [file],
         "unchecked_with": ["a"], "deleted_untracked": ["b"], "set_aside": ["c"], "ignored_files_in": "/kept",
         "conflicts": [{"path": "a", "hunk": "<<<"}], "commands": [{"command": "ls", "exit": 1, "tail": "end"}],
         "commands_total": 2, "usage": {"input_tokens": 3, "cached_input_tokens": 2, "output_tokens": 1}});

@@ -104,7 +104,13 @@ fn runs_are_listed_in_order_across_days_and_blocks_of_the_index() {
 
 #[test]
 fn after_thirty_days_a_run_is_pruned_unless_a_worktree_hangs_on_it_or_it_is_too_new_to_read() {
-    let world = world_with_format_1();
+    prunes(|world| world.json(&["run", "hi"]));
+    prunes(|world| world.set("DSH_BATON_BACKEND", "acp").json(&["run", "hi"]));
+    prunes(|world| world.json(&["clean"]));
+}
+
+fn prunes(start: fn(&mut World) -> Value) {
+    let mut world = world_with_format_1();
     let (days, runs) = (world.baton_home().join("days"), world.baton_home().join("runs"));
     fs::rename(days.join("2027-01-02"), days.join("2020-01-02")).unwrap();
     for file in fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().path()) {
@@ -113,9 +119,9 @@ fn after_thirty_days_a_run_is_pruned_unless_a_worktree_hangs_on_it_or_it_is_too_
     world.write(runs.join(format!("{FAILED}.json")), r#"{"format": 2}"#);
     let [old_key, new_key] = ["old", "new"].map(|name| world.write(world.baton_home().join("keys").join(name), ""));
     fs::File::options().write(true).open(&old_key).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-    let fresh = world.json(&["run", "hi"]);
+    let fresh = start(&mut world);
     until("what is old has been pruned", || !old_key.exists());
-    assert!(new_key.exists() && states(&world).len() == 2);
+    assert!(new_key.exists() && states(&world).len() == 1 + usize::from(fresh["run_id"].is_string()));
     let mut left: Vec<_> =
         fs::read_dir(&runs).unwrap().map(|entry| entry.unwrap().path().file_stem().unwrap().to_owned()).collect();
     left.retain(|id| id.to_str() != fresh["run_id"].as_str());

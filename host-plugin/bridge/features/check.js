@@ -51,6 +51,7 @@ export function check({ options, harness, home }) {
   }
   if (!command && !isSet) return undefined
   return (run, agent) => {
+    if (!command) run.note({ cleared_check: loadCheck(home, run.record.session_id)?.command })
     if (isSet) saveCheck(home, run.record.session_id, command ? { command, attempts } : undefined)
     if (!command) return undefined
     const own = new Check({ harness, agent, run, command, attempts })

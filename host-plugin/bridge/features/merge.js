@@ -110,11 +110,13 @@ class Landing {
       case 'conflicts':
         return this.#handBack(step)
       case 'merged': {
-        const { unchecked_with, deleted_untracked, set_aside, ignored_files_in } = step
-        const { check } = run.record
+        const { files, unchecked_with, deleted_untracked, needs_install, set_aside, ignored_files_in } = step
+        const { check, changes } = run.record
         // An earlier run's pass stands if nothing has changed since.
         if (check && step.checked) run.note({ check: { ...check, passed: true, exit: 0 } })
-        run.note({ unchecked_with, deleted_untracked, set_aside, ignored_files_in })
+        run.note({ unchecked_with, deleted_untracked, needs_install, set_aside, ignored_files_in })
+        const own = new Set(changes?.files.map(({ path }) => path))
+        if (!changes?.files_total && files.some(({ path }) => !own.has(path))) run.note({ merged_files: files })
         return undefined
       }
       case 'failed':

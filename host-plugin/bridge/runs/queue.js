@@ -2,7 +2,7 @@
  * The binary's side of the merge queue. It holds the lock and writes every file; `src/ops/queue.rs` has the steps.
  */
 
-/** @import { Conflict, Landed } from '../../types.js' */
+/** @import { Conflict, FileChange, Landed } from '../../types.js' */
 /** @import { Call } from '../binary.js' */
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
@@ -19,7 +19,7 @@ import { optionsOf } from '../binary.js'
 
 /**
  * @typedef {{ step: 'check', incoming: string[] } | { step: 'write' } | { step: 'evidence' } |
- *   ({ step: 'merged', checked: boolean } & Landed) | ({ step: 'conflicts' } & CaughtUp) |
+ *   ({ step: 'merged', checked: boolean, files: FileChange[] } & Landed) | ({ step: 'conflicts' } & CaughtUp) |
  *   { step: 'failed', error: { code: string, message: string }, conflicts?: Conflict[] }} Step
  */
 

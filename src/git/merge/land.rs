@@ -22,7 +22,7 @@ use crate::git::repository::Repository;
 use crate::git::worktree::{Outcome, Worktree};
 use crate::git::worktree_repository::branch_of;
 use crate::settings::Settings;
-use crate::{files, sys};
+use crate::{files, ready, sys};
 
 pub struct Terms<'a> {
     /// The caller's name for the work, for messages.
@@ -73,6 +73,9 @@ pub struct Remarks {
     /// Deleted files that git does not have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deleted_untracked: Vec<String>,
+    /// Merged files that say what to install, which is in the worktree alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs_install: Vec<String>,
     /// What was in the worktree and was not merged. It is in `ignored_files_in`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub set_aside: Vec<String>,
@@ -211,6 +214,7 @@ impl Worktree {
         let remarks = Remarks {
             unchecked_with: unchecked.iter().flatten().map(|edit| text(&edit.path)).collect(),
             deleted_untracked: deleted_untracked(settings, base, &work, &files)?,
+            needs_install: files.iter().map(|file| file.path.clone()).filter(|at| ready::lists_packages(at)).collect(),
             set_aside: self.worth_keeping(settings, &work.rest).iter().map(|path| text(path)).collect(),
             ignored_files_in: None,
             conflicts,

@@ -1,4 +1,5 @@
 mod acp;
+mod aftermath;
 mod answers;
 mod batches;
 mod changes;
