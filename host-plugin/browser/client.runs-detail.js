@@ -84,7 +84,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.
           h('div', { className: 'baton-head' },
             h('h1', { ref: heading, tabIndex: -1 }, run.title), ...kit.tagsOf(run)),
           h(Facts, { run, withProject: true }),
-          note(h('code', null, id), query.data?.model, query.data?.permission, phase?.includes(' ') && phase),
+          note(h('code', null, id), query.data?.model, query.data?.permission, kit.phaseOf(run)),
           h('div', { className: 'baton-buttons' },
             deedsFor(run).map(deed =>
               h(DeedButton, { key: deed, runs: [run], deed, action, primary: deed === 'merge' })),

@@ -4,7 +4,7 @@
 /** @import { Section } from './types.js' */
 
 window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-list.js', factory: () => ({
-  create({ React, h, t, empty, isFinal, load, loaded, number, open, tagsOf, useAction, useRuns, ...parts }) {
+  create({ React, h, t, empty, isFinal, load, loaded, number, open, phaseOf, tagsOf, useAction, useRuns, ...parts }) {
     const { Alert, Button, DeedButton, Facts, Row, Warnings } = parts
     /** @type {Section[]} */
     const SECTIONS = ['needs', 'active', 'rest']
@@ -13,11 +13,11 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-list.js
     let visited = ''
 
     const RunRow = React.memo((/** @type {{ run: Run, language: string }} */ { run }) => {
-      const { id, title, request, phase } = run
+      const { id, title, request } = run
       const action = useAction()
       const onClick = () => open(visited = id)
       const awaitsPerson = request || (isFinal(run) && run.outcome === 'unmerged')
-      const activity = phase?.includes(' ') ? phase : run.recent.at(-1)
+      const activity = phaseOf(run) ?? run.recent.at(-1)
       return h(Row, {
         name: title,
         title: h('button', { type: 'button', className: 'baton-open', autoFocus: id === visited, onClick }, title),

@@ -60,6 +60,12 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-parts.j
       ]
     }
 
+    /** @type {RunParts['phaseOf']} */
+    function phaseOf({ phase }) {
+      if (phase === 'waiting for the model') return t('runs.silent')
+      return phase && !PHASES.includes(phase) ? phase : undefined
+    }
+
     /** @type {RunParts['Facts']} */
     const Facts = ({ run: { sender, project, backend, state, sentAt, endedAt, tokens, changes }, withProject }) => note(
       sender,
@@ -100,6 +106,6 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-parts.j
         h(Alert, { problem: action.problem }))
     }
 
-    return { tagsOf, DeedButton, Facts, Lines, Warnings }
+    return { phaseOf, tagsOf, DeedButton, Facts, Lines, Warnings }
   },
 }) })

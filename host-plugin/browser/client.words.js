@@ -169,6 +169,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
     'runs.checking': ['Checking', '检查中'],
     'runs.merging': ['Merging', '合并中'],
     'runs.retrying': ['Retrying', '重试中'],
+    'runs.silent': ['Waiting for the model', '正在等待模型响应'],
     'runs.check-passed': ['Check passed', '检查通过'],
     'runs.check-failed': ['Check failed', '检查未通过'],
     'runs.unmerged': ['Not merged', '未合并'],

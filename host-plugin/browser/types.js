@@ -129,6 +129,7 @@
 /**
  * @typedef {object} RunParts What a row, an opened run and the banner have in common.
  * @property {(run: Run) => Child[]} tagsOf
+ * @property {(run: Run) => string | undefined} phaseOf Its phase, where that says more than its tags.
  * @property {Component<{ run: Run, withProject?: boolean }>} Facts
  * @property {Component<{ added: number, deleted: number }>} Lines
  * @property {Component<{ run: Run }>} Warnings With its error, and what came of the last deed.
