@@ -1,0 +1,3 @@
+def total(prices):
+    """The amount to pay, in cents."""
+    return sum(prices)

@@ -1,0 +1,2 @@
+def dollars(cents):
+    return f"${cents / 100:.2f}"
