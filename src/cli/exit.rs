@@ -99,3 +99,28 @@ impl Exit {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_error_code_with_its_exit_code() {
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/errors.md")).unwrap();
+        let mut listed = BTreeSet::new();
+        for row in page.lines().filter_map(|line| line.strip_prefix("| `")) {
+            let (name, cells) = row.split_once("` | ").unwrap();
+            let code: Code = serde_json::from_value(name.into()).unwrap();
+            assert!(listed.insert(format!("{code:?}")), "{name} stands twice");
+            let exit = Exit::for_error(&Error::new(code, "")) as u8;
+            assert!(cells.starts_with(&format!("{exit} |")), "{name} exits with {exit}");
+        }
+
+        let body = include_str!("../error.rs").split("pub enum Code {").nth(1).unwrap().split('}').next().unwrap();
+        let variants = body.lines().filter_map(|line| line.trim().strip_suffix(','));
+        let named = variants.filter(|variant| variant.chars().all(char::is_alphanumeric));
+        assert_eq!(listed, named.map(String::from).collect());
+    }
+}

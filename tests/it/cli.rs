@@ -20,7 +20,7 @@ fn every_command_has_help_with_examples_and_stands_in_the_manual() {
     let world = World::new();
     let overview = world.baton(&["--help"]).succeed();
     let listed = overview.split("Commands:\n").nth(1).unwrap().lines().map_while(|line| line.split_whitespace().next());
-    let manual = world.read(repository().join("docs/cli.md"));
+    let manual = ["docs/cli.md", "docs/sending.md"].map(|page| world.read(repository().join(page))).concat();
     for name in listed {
         let help = world.baton(&[name, "--help"]).succeed();
         assert_contains(help.split("Examples:").nth(1).unwrap(), &format!("dsh-baton {name}"));

@@ -146,15 +146,14 @@ fn nothing_that_a_task_writes_into_git_runs_when_its_diff_is_taken() {
 }
 
 #[test]
-fn the_manuals_fan_out_works_as_printed() {
+fn the_manuals_plan_folder_works_as_printed() {
     let mut stage = Stage::with_engine();
     stage.sh(REPOSITORY);
     for part in ["api", "docs", "user interface"] {
         stage.write(format!("plan/{part}.md"), script::write(&format!("{part}.txt"), part));
     }
     let manual = stage.read(crate::support::repository().join("docs/recipes.md"));
-    let recipe =
-        manual.split("## A shell fan-out").nth(1).unwrap().split("```").nth(1).unwrap().strip_prefix("sh").unwrap();
+    let recipe = manual.split("```").find_map(|block| block.strip_prefix("sh\nset -e\n")).unwrap();
     let folder = std::path::Path::new(env!("CARGO_BIN_EXE_dsh-baton")).parent().unwrap();
     stage.set("PATH", format!("{}:{}", folder.display(), env!("PATH")));
     assert_contains(stage.sh(recipe), "+user interface");
