@@ -73,7 +73,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.
       const isArchived = useWorkspaces(({ archivedSessionIds }) => archivedSessionIds.includes(sessionId))
       // The chat would show a turn that is going on elsewhere as one that has crashed.
       const hasChat = useSessions(({ byId }) => sessionId in byId) && (run.backend === 'host' || isFinal(run))
-      // A later run in the same worktree changes what a merge would bring.
+      // A later run in the same worktree changes what a merge would bring. So does an undo, after its outcome shows.
       const latest = useRuns(() => latestOf(sessionId))
       const patchKey = [outcome, latest?.id, latest?.endedAt].join()
       const request = run.request?.id === query.data?.request?.id && query.data?.request
@@ -101,7 +101,7 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.runs-detail.
           reply && part('runs.reply', text(reply)),
           check && part('runs.check', h(Command, check), note(count('runs.attempts', check.attempts))),
           isFinal(run) && commands.length > 0 && part('runs.commands', ...commands.map(each => h(Command, each))))),
-        isFinal(run) && (run.worktree || !!run.changes?.count) &&
+        isFinal(run) && !action.busy && (run.worktree || !!run.changes?.count) &&
           part(outcome === 'unmerged' ? 'diff.unmerged' : 'diff.changes', h(Changes, { key: patchKey, run })),
         sessionId && h(FollowUp, { id }))
     }

@@ -161,7 +161,7 @@ test('a conflict changes nothing and shows its lines, and a discard can be undon
   await press('Discard')
   await shows(header, /Discarded/)
   await press('Undo')
-  await shows(header, /Not merged/)
+  await shows(view, /Not merged[^]*What a merge would bring[^]*drei/)
   assert.match(world.read(join(cwd, 'list.txt')), /drei/)
 })
 
