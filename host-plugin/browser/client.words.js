@@ -275,6 +275,11 @@ window.__ModuleLoader__.load({ id: 'dsh-baton-host', chunk: 'client.words.js', f
       'It deleted files that git does not have, which Undo restores: {what}',
       '删除了 git 中没有的文件，可用“撤销”恢复：{what}',
     ],
+    'note.cleared-check': ['Not checked, since it cleared the session’s check: {what}', '未检查，因为它清除了会话的检查：{what}'],
+    'note.needs-install': [
+      'Nothing was installed in the checkout. Run your installer if these ask for more: {what}',
+      '检出目录中未安装任何依赖。若这些文件新增了依赖，请运行安装命令：{what}',
+    ],
     'note.set-aside': ['Not merged: {what}', '未合并：{what}'],
     'note.not-restored': ['Not restored: {what}', '未恢复：{what}'],
     'note.kept-in': ['These are kept for seven days in {what}', '这些文件在 {what} 中保留七天'],

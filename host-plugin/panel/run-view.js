@@ -76,6 +76,7 @@ function warningsOf({ denied = [], changes = { files: [] }, ...record }) {
     'git-staged': git.staged,
     'git-branches': git.other_branches,
     'git-settings': git.settings,
+    'cleared-check': record.cleared_check,
     jobs: record.jobs_left,
     interjections: record.human_interjections,
     edited: Boolean(record.edited_message),
@@ -88,9 +89,10 @@ function warningsOf({ denied = [], changes = { files: [] }, ...record }) {
  * What a merge had to say, be it the queue's or one that was asked for here.
  * @param {Landed} merge
  */
-export function remarksOf({ deleted_untracked, set_aside, ignored_files_in, unchecked_with }) {
+export function remarksOf({ deleted_untracked, needs_install, set_aside, ignored_files_in, unchecked_with }) {
   return notesOf({
     'deleted-untracked': deleted_untracked,
+    'needs-install': needs_install,
     'set-aside': set_aside,
     'kept-in': ignored_files_in && labelOf(ignored_files_in),
     'unchecked-with': unchecked_with,

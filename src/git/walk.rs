@@ -20,7 +20,7 @@ use super::listing::{self, Entry, Listing, Stamp, identity};
 use super::repository::Repository;
 use super::tracked::Tracked;
 use crate::error::Result;
-use crate::ready;
+use crate::{ready, sys};
 
 /// What is on disk and not in a tree, by its outermost paths. A folder's ends in a slash.
 pub type LeftOut<Path> = BTreeMap<Path, Note>;
@@ -35,7 +35,7 @@ pub struct Note {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Why {
-    /// By a rule, or because an installer made it.
+    /// By a rule, or because a tool made it and can make it again.
     Ignored,
     /// It was copied into a worktree beside the snapshot's files.
     Copied,
@@ -225,8 +225,11 @@ impl Walk<'_> {
 
     fn sort_untracked(&mut self, item: Item) -> Result<()> {
         let root = &self.index.repository.root;
-        let is_installed = || item.path.ends_with(b"/") && ready::is_installed(&on_disk(root, &item.path));
-        let why = if item.entry.ignored == Some(true) || self.index.tracked_only || is_installed() {
+        let is_made_by_a_tool = || {
+            let is_cache = || ready::is_tool_cache(&sys::path_from_bytes(&item.path));
+            item.path.ends_with(b"/") && (is_cache() || ready::is_installed(&on_disk(root, &item.path)))
+        };
+        let why = if item.entry.ignored == Some(true) || self.index.tracked_only || is_made_by_a_tool() {
             Some(Why::Ignored)
         } else {
             (item.bytes > self.wanted.max_untracked_bytes).then_some(Why::Large)

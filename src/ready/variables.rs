@@ -42,6 +42,8 @@ pub fn variables(site: &Site, given: &Variables) -> BTreeMap<String, String> {
     for (name, folder) in CACHES.iter().chain(older_pnpm) {
         changes.set(name, site.cache(folder).into());
     }
+    // npm notes in its cache when it last looked for an update, so with a new one it would look and nag each time.
+    changes.set("npm_config_update_notifier", "false".into());
     if cargo::shares_target(site, given) {
         changes.set("CARGO_TARGET_DIR", site.cache("target").into());
     }

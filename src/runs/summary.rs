@@ -81,6 +81,7 @@ fn changes(run: &Run) -> String {
     let added: u64 = changes.files.iter().map(|file| file.added).sum();
     let deleted: u64 = changes.files.iter().map(|file| file.deleted).sum();
     let files = match count {
+        0 if changes.partial => return "changes unknown".into(),
         0 => "0 files".into(),
         1 => format!("1 file +{added} -{deleted}"),
         _ => format!("{count} files +{added} -{deleted}"),

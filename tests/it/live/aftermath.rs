@@ -54,13 +54,14 @@ fn a_batch_is_judged_by_the_latest_run_of_each_task() {
 #[test]
 fn a_merge_names_what_to_install_and_not_the_caches_that_tests_leave() {
     let stage = Stage::with_engine();
-    stage.sh("git init -q; printf '__pycache__\\ncoverage\\n' > .gitignore; touch m.py; git add .; git commit -qm a");
-    let check = "mkdir -p __pycache__ .pytest_cache coverage; touch {__pycache__,coverage}/a; \
+    stage.sh("git init -q; echo coverage > .gitignore; touch m.py; git add .; git commit -qm a");
+    let check = "mkdir -p __pycache__ .pytest_cache coverage; touch coverage/a; pwd > __pycache__/m.pyc; \
                  echo '*' > .pytest_cache/.gitignore";
     let task = |file: &str| json!({"name": file, "message": bash(&format!("echo six > {file}")) + "@say done"});
     let (id, runs, said) =
         batch(&stage, &["--merge", "--check", check], json!([task("a"), task("b"), task("requirements.txt")]), 0);
     assert!(!said.contains("cache"), "{said}");
+    assert_eq!(stage.sh("git status --short"), "?? a\n?? b\n?? requirements.txt");
     assert_contains(&said, "task a, b: not merged, and kept for 7 days in ");
     assert_contains(&said, "nothing was installed in the checkout");
     assert_eq!(
