@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::{ids, sys};
@@ -49,6 +49,11 @@ pub fn lock(path: &Path) -> Result<File> {
     let file = append_private(path)?;
     file.lock().cannot("lock", path)?;
     Ok(file)
+}
+
+/// `join`, without the trailing slash that an empty `path` would add, and with this system's separators.
+pub fn below(folder: &Path, path: &Path) -> PathBuf {
+    folder.components().chain(path.components()).collect()
 }
 
 /// The names in a folder, sorted; none if there is no such folder.

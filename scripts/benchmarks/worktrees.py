@@ -42,7 +42,8 @@ def node_files(own: str) -> dict[str, str]:
 
 
 def python_files(backend: str, module: str) -> dict[str, str]:
-    project = 'name = "app"\nversion = "1"\nrequires-python = ">=3.10"\ndependencies = ["pytest==8.4.2", "flask==3.1.2"]'
+    needs = 'requires-python = ">=3.10"\ndependencies = ["pytest==8.4.2", "flask==3.1.2"]'
+    project = f'name = "app"\nversion = "1"\n{needs}'
     return {
         ".gitignore": ".venv\n__pycache__\n*.egg-info",
         "pyproject.toml": f'[project]\n{project}\n[build-system]\nrequires = ["{backend}"]\nbuild-backend = "{module}"',
@@ -65,7 +66,7 @@ PROJECTS = {
     "Cargo": Project(
         {
             ".gitignore": "target",
-            "Cargo.toml": '[package]\nname = "app"\nedition = "2021"\n[dependencies]\nserde_json = "1"\nregex-lite = "0.1"',
+            "Cargo.toml": '[package]\nname = "app"\nedition = "2021"\n[dependencies]\nserde_json = "1"',
             "src/lib.rs": '#[test] fn prints() { assert_eq!(serde_json::json!([1]).to_string(), "[1]") }',
         },
         "cargo fetch",

@@ -14,6 +14,7 @@ use super::repository::Repository;
 use super::worktree_record::Records;
 use super::{worktree_fill, worktree_removal, worktree_repository};
 use crate::error::{Context, Error, Result};
+use crate::files::below;
 use crate::ready::{self, Prepared, Siblings, Site};
 use crate::settings::{Settings, Variables};
 use crate::sys;
@@ -144,7 +145,6 @@ impl Worktree {
     }
 
     /// Every living worktree whose record can be read.
-    #[allow(dead_code)]
     pub fn all(settings: &Settings) -> Result<Vec<Self>> {
         Records::existing(settings).map_or(Ok(Vec::new()), |records| records.all_living())
     }
@@ -359,9 +359,4 @@ fn is_whole(prepared: &Prepared) -> bool {
 
 fn origin_of(start: &Snapshot) -> PathBuf {
     below(&start.repository.root, &start.subfolder)
-}
-
-/// `join`, without the trailing slash that an empty path would add.
-fn below(root: &Path, subfolder: &Path) -> PathBuf {
-    root.components().chain(subfolder.components()).collect()
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, str};
 
 use super::kinds::{Kind, slashed};
-use super::listing::{Entry, Filter, Shape, below, in_parallel, list};
+use super::listing::{Entry, Filter, Shape, in_parallel, list};
 use super::moves::{Moves, normal};
 use super::{Site, cargo, launchers, node, python};
+use crate::files::below;
 use crate::sys;
 
 const MOST_FILES: usize = 1_000_000;

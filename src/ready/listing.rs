@@ -53,11 +53,6 @@ pub fn stamp(top: &Path) -> String {
     }))
 }
 
-/// `top.join(path)`, without the trailing slash that an empty path would add.
-pub fn below(top: &Path, path: &Path) -> PathBuf {
-    if path.as_os_str().is_empty() { top.into() } else { top.join(path) }
-}
-
 /// Does `work` for each item on several threads, and gives the results in order. Neighbours go to the same thread,
 /// since threads that write in one folder wait for each other.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> io::Result<R> + Sync) -> io::Result<Vec<R>> {

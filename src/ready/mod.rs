@@ -30,6 +30,7 @@ use self::moves::Moves;
 pub use self::python::environment_of;
 pub use self::siblings::{MANIFESTS, Siblings};
 pub use self::variables::variables;
+use crate::files::below;
 use crate::settings::Variables;
 use crate::{sys, text};
 
@@ -83,7 +84,7 @@ impl Site<'_> {
     }
 
     fn in_tree(&self, path: &str) -> PathBuf {
-        self.tree.components().chain(Path::new(path).components()).collect()
+        below(self.tree, path.as_ref())
     }
 
     /// The files of this name in the task's folder and in those above it, in the tree.
@@ -94,7 +95,7 @@ impl Site<'_> {
     fn moves(&self) -> Moves {
         // A repository of dotfiles does not move the home folder.
         let own = if self.user_home.starts_with(self.checkout) { self.subfolder } else { Path::new("") };
-        let within = |root: &Path| root.components().chain(own.components()).collect::<PathBuf>();
+        let within = |root: &Path| below(root, own);
         let mut moves = Moves::default();
         if !self.user_home.starts_with(within(self.checkout)) {
             moves.add(&within(self.checkout), &within(self.tree));

@@ -154,7 +154,8 @@ fn worktrees_that_start_later_from_one_source_hold_its_files_and_never_merge_as_
 #[test]
 fn instructions_come_first_and_what_worktreeinclude_names_is_kept_only_if_it_changed() {
     let scratch = Scratch::new(
-        "printf '%s\\n' '.env*' data '*.local.md' .dsh >> .gitignore; printf '\\357\\273\\277.env*\\r\\ndata/\\r\\n' > rules
+        "printf '%s\\n' '.env*' data '*.local.md' .dsh >> .gitignore
+         printf '\\357\\273\\277.env*\\r\\ndata/\\r\\n' > rules
          ln -s rules .worktreeinclude; mkdir -p data only .dsh/skills/a; echo \"DB=$PWD/db\" > .env
          touch only/.env.test data/1 x.log AGENTS.local.md .dsh/skills/a/SKILL.md; head -c 5000000 /dev/zero > large",
     );
@@ -188,8 +189,10 @@ fn a_task_commits_as_the_user_does_in_that_checkout() {
 fn paths_out_of_the_checkout_resolve_for_each_project_and_none_leads_back() {
     let scratch = Scratch::new(
         "mkdir -p deep/app deep/tally deep/third; cd deep; echo tally > tally/name; echo third > third/name
-         echo 'third = { path = \"../third\" }' > tally/Cargo.toml; cd app; git init -q; mkdir own; echo checkout > own/name
-         echo '{\"a\": \"file:../tally\", \"b\": \"../app/own\", \"c\": \"../../sub\", \"d\": \"../none\"}' > package.json",
+         echo 'third = { path = \"../third\" }' > tally/Cargo.toml; cd app; git init -q
+         mkdir own; echo checkout > own/name
+         echo '{\"a\": \"file:../tally\", \"b\": \"../app/own\", \"c\": \"../../sub\", \"d\": \"../none\"}' \
+         > package.json",
     );
     let settings = &scratch.settings;
     let worktree = Worktree::create(settings, &scratch.repo.join("deep/app"), "w").unwrap();

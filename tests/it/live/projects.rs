@@ -102,7 +102,8 @@ impl Project<'_> {
 /// A workspace whose root tests its member `sum`, through a program of `first`'s, and uses a package beside it.
 const WORKSPACE: &str = r#"mkdir -p sum ../tally; echo node_modules > .gitignore
     echo '{"name": "tally", "version": "1.0.0"}' > ../tally/package.json; echo 'module.exports = 3' > ../tally/index.js
-    echo '{"name": "sum", "version": "1.0.0"}' > sum/package.json; echo 'module.exports = (a, b) => a + b' > sum/index.js
+    echo '{"name": "sum", "version": "1.0.0"}' > sum/package.json
+    echo 'module.exports = (a, b) => a + b' > sum/index.js
     echo 'if (require("sum")(1, 2) !== require("tally")) throw "wrong sum"' > test.js"#;
 const SPOIL_WORKSPACE: &str = "echo 'module.exports = () => 0' > sum/index.js; echo // >> node_modules/first/index.js";
 
@@ -121,6 +122,14 @@ fn an_npm_workspace() {
     project.make(&stage);
     project.merge(&stage, &project.work_in_a_worktree(&stage));
     assert!(!stage.read("package-lock.json").contains(".dsh-baton"));
+
+    // From a subfolder the task cannot write `.git`, so the caches are beside its files.
+    let below =
+        stage.run(&["--worktree", "--cwd", "sum"], &(bash("npm cache add first && git status -s .") + "@result"));
+    assert_commands_passed(&below);
+    assert!(!below["reply"].to_string().contains("dsh-baton"));
+    let merged = stage.json(&["merge", &Sent::from(&below).id]);
+    assert_eq!((&merged["files"], &merged["set_aside"]), (&json!([]), &Value::Null));
 
     // The checkout itself has no place for a cache.
     let own_files = "find .git ~/.npm -type f -exec cksum {} + | LC_ALL=C sort";
@@ -203,7 +212,8 @@ fn a_crate() {
     Project {
         make: r#"cargo init -q --name app --vcs none; cargo new -q --lib --vcs none ../tally; echo /target > .gitignore
             cargo add -q first; cargo add -q --path ../tally; echo 3 > src/sum
-            echo 'fn main() { assert!(include!("sum") == tally::add(1, 2), "wrong sum of {}", first::NAME) }' > src/main.rs
+            echo 'fn main() { assert!(include!("sum") == tally::add(1, 2), "wrong sum of {}", first::NAME) }' \
+                > src/main.rs
             cargo build -q; git add ."#,
         check: "cargo run",
         spoil: "echo 4 > src/sum",
