@@ -162,15 +162,17 @@ class Landing {
     this.#outdateCheck()
     this.#rounds = moved && last_merge !== this.#lastMerge ? 1 : this.#rounds + 1
     this.#lastMerge = last_merge
+    const paths = conflicts.slice(0, 30).map(({ path }) => path).join(', ')
     if (this.#rounds > ROUNDS) {
       run.note({ conflicts })
       const code = moved ? 'checkout_busy' : 'conflict'
       const cause = moved ? 'the checkout kept changing the same lines' : 'the worker left conflict markers'
-      const paths = conflicts.slice(0, 30).map(({ path }) => path).join(', ')
       const message = `${cause} in ${paths}. Nothing was merged; send a follow-up, or merge with resolve`
       return { outcome: { state: 'failed', error: { code, message } } }
     }
     for (const path of incoming) this.#incoming.add(path)
+    run.log({ type: 'tool_call', tool: 'merge', text: `conflicts in ${paths}` })
+    run.log({ type: 'tool_result', text: `[the conflicts in ${paths} went back to the worker]`, error: true })
     this.#told = true
     run.reply.askedAgain()
     const closing = 'Then give your whole report again, since only your next closing message goes back.'
