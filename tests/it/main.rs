@@ -14,6 +14,7 @@ mod windows;
 
 mod cli;
 mod contract;
+mod manual;
 mod mcp_protocol;
 mod records;
 
