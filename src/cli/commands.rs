@@ -42,7 +42,7 @@ const LIMIT: Flag = flag("limit", "N", "How many to list (default: 20)");
 
 const SEND: &[Flag] = &[
     flag("cwd", "DIR", "Start a session in this folder (default: the current one)"),
-    flag("session", "ID", "Continue this session"),
+    flag("session", "ID", "Continue this session, or that of this run"),
     flag("workspace", "ID", "Start a session in this workspace"),
     flag("file", "FILE", "Take the message from a file; a MESSAGE of - takes it from stdin"),
     flag("batch", "PATH", "Many tasks: a folder with one in each file, or a file or - with one on each line"),
@@ -123,7 +123,7 @@ pub const COMMANDS: &[Command] = &[
                 With --open, --since or --state it adds their times, tokens and totals.",
         flags: &[&[
             flag("open", "", "All that need somebody, however old: requests, parked runs, unmerged worktrees"),
-            flag("since", "SPAN", "Only those sent this lately, such as 90m, 12h or 7d"),
+            flag("since", "SPAN", "Only those sent within this span, such as 90m, 12h or 7d"),
             flag("state", "STATE", "Only those in this state, such as failed"),
             flag("cwd", "DIR", "Only those in this folder or its worktrees"),
             LIMIT,

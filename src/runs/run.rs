@@ -307,7 +307,7 @@ impl Run {
         self.request.as_ref().filter(|request| !request.reported)
     }
 
-    /// Whether its own work is done but for background jobs, which may be servers that never end.
+    /// Whether its own work is done, except for background jobs, which may be servers that never end.
     pub fn waits_for_jobs_alone(&self) -> bool {
         !self.waiting_on.is_empty() && self.waiting_on.iter().all(|work| work.starts_with("job: "))
     }
