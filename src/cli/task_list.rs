@@ -86,6 +86,12 @@ fn from_list(text: &str, source: &str) -> Result<Vec<Entry>> {
                      line, or make the list a JSON array"
                 )));
             }
+            _ if line == "[" || line.starts_with("```") => {
+                return Err(Error::usage(format!(
+                    "{} is no task, but opens an array or a code block; remove all that stands around the list",
+                    place(number)
+                )));
+            }
             _ => line.into(),
         };
         entries.push(Entry { place: place(number), task });

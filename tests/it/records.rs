@@ -1,6 +1,7 @@
 //! What earlier versions stored, and records that are damaged, too new, or old enough to go.
 //!
-//! `tests/fixtures/format-1` was written by version 0.4.0, with `@HOME@` in place of the user's home. Never change it.
+//! In `tests/fixtures`, version 0.4.0 wrote `format-1`, and 0.5.0 wrote `0.5.0.tar.gz`. Both have `@HOME@` in place of
+//! the user's home. Never change them.
 
 use std::fs;
 use std::path::Path;
@@ -18,14 +19,16 @@ const TASK: &str = "hrun-k65hnez3f1q3gbe1-cf6hq95n";
 
 fn world_with_format_1() -> World {
     let (world, fixture) = (World::new(), repository().join("tests/fixtures/format-1"));
-    let unpacked = world.root.join("unpacked");
-    fs::create_dir(&unpacked).unwrap();
-    let archive = fs::read(fixture.join("worktree.tar.gz")).unwrap();
-    world.write(unpacked.join("archive"), archive);
-    world.command("tar").args(["-xzf", "archive"]).current_dir(&unpacked).succeed();
-    install(&world, &unpacked, &world.home);
+    install_archive(&world, &fixture.join("worktree.tar.gz"));
     install(&world, &fixture, &world.baton_home());
     world
+}
+
+fn install_archive(world: &World, archive: &Path) {
+    let unpacked = world.root.join("unpacked");
+    world.write(unpacked.join("archive"), fs::read(archive).unwrap());
+    world.command("tar").args(["-xzf", "archive"]).current_dir(&unpacked).succeed();
+    install(world, &unpacked, &world.home);
 }
 
 fn install(world: &World, from: &Path, to: &Path) {
@@ -69,6 +72,41 @@ fn format_1_opens_whole_with_no_harness() {
     assert_eq!(Said::from(&task["result"]["result"]).json()["reply"], "later");
     world.json(&["merge", IN_WORKTREE]);
     assert_eq!(world.read(world.home.join("project/b.txt")), "from the worktree\n");
+}
+
+/// A batch of five: merged, failed in its worktree, discarded, with a typed result, and in the checkout itself.
+#[test]
+fn what_0_5_stored_opens_merges_and_is_undone_with_no_harness() {
+    let mut world = World::new();
+    install_archive(&world, &repository().join("tests/fixtures/0.5.0.tar.gz"));
+    world.set("DSH_BIN", "none");
+    world.project = world.home.join("project");
+    let batch = world.json(&["runs"])["runs"][0]["batch_id"].as_str().unwrap().to_owned();
+    let rows = world.baton(&["wait", &batch]).finish().exits(1).stdout;
+    let rows: Vec<Vec<_>> = rows.lines().map(|row| row.split('\t').collect()).collect();
+    let ids: Vec<_> = rows.iter().map(|row| row[1]).collect();
+    assert_eq!(
+        rows.iter().map(|row| row[2..].join("|")).collect::<Vec<_>>(),
+        [
+            "completed|check passed|1 file +1 -0|merged|完成 😀",
+            "failed|check failed|2 files +1 -0|not merged|It works.",
+            "completed|check passed|1 file +1 -0|discarded|Done.",
+            r#"completed||0 files||{"ok":true}"#,
+            "completed||1 file +1 -0||Done.",
+        ]
+    );
+    assert_contains(world.baton(&["diff", ids[0]]).succeed(), "+merged");
+    assert_contains(world.baton(&["merge", ids[1]]).finish().exits(1).stderr, "the last check");
+    world.json(&["merge", "--force", ids[1]]);
+    world.json(&["undo", ids[0], ids[2], ids[4]]);
+    let revived = world.json(&["status", ids[2]])["worktree"]["path"].as_str().unwrap().to_owned();
+    assert_eq!(world.read(Path::new(&revived).join(".env")), "K=1\n");
+    world.json(&["merge", ids[2]]);
+    assert_eq!(
+        ["a.txt", "failed.txt", "discarded.txt"].map(|name| world.read(name)),
+        ["one\n", "failed\n", "discarded\n"]
+    );
+    assert!(!world.project.join("merged.txt").exists());
 }
 
 #[test]

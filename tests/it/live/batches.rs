@@ -148,6 +148,8 @@ fn a_list_is_read_as_people_save_it_and_a_bad_task_is_named_before_any_starts() 
         ("[\"fine\",\n {", "usage", "line 2 of tasks is not valid JSON"),
         ("fine\n{\"message\": \"x\", \"worktree\": true}", "usage", "line 2 of tasks: "),
         ("fine\n{\"message\": \"x\", \"model\": \"none\"}", "unknown_model", "line 2 of tasks: "),
+        ("```json\n[\n \"fine\"\n]\n```", "usage", "line 1 of tasks is no task"),
+        ("Plan:\n[\n \"fine\"\n]", "usage", "line 2 of tasks is no task"),
         ("\n# nothing\n", "usage", "no task"),
         (&"task\n".repeat(257), "too_large", "256"),
     ] {
