@@ -37,7 +37,8 @@ export function onBehalfOf(environment) {
 export function callBinary(call) {
   return new Promise((resolve, reject) => {
     const child = execFile(call.binary, call.args, optionsOf(call), (error, stdout, stderr) => {
-      if (error) reject(Object.assign(new Error(stderr.trim() || error.message, { cause: error }), { stdout }))
+      const said = stderr.trim().replace(/^dsh-baton: /, '')
+      if (error) reject(Object.assign(new Error(said || error.message, { cause: error }), { stdout }))
       else resolve(stdout)
     })
     // If it does not read its input, its exit status says why.

@@ -33,8 +33,9 @@ export const adjustForFolder = worktrees => (variables, { session, mode }) => {
  * @param {string} folder A cache in here can be written, and stays.
  */
 function temporaryCaches(variables, folder) {
+  // npm notes in its cache when it last looked for an update, so with a new one it would look and nag each time.
   /** @type {Variables} */
-  const changes = {}
+  const changes = { npm_config_update_notifier: 'false' }
   for (const [name, tool] of Object.entries(CACHES)) {
     // npm takes its variables in any case.
     const given = Object.keys(variables).filter(own => own.toLowerCase() === name.toLowerCase())

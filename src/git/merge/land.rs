@@ -297,6 +297,9 @@ fn finish(checkout: &Checkout, write: &Write, worktree: &Worktree) -> Result<Arr
         let mut rest = worktree.beyond(settings, work)?;
         rest.extend(arrival.remarks.set_aside.iter().map(|path| path.clone().into_bytes()));
         worktree.set_aside(settings, &rest)?;
+        // If the checkout has moved, the session's next worktree comes from its new place.
+        let (repository, store) = (write.repository.clone(), write.store.clone());
+        worktree.move_base(settings, Snapshot { repository, store, ..worktree.start.clone() })?;
         worktree.end(settings, Outcome::Merged)?;
         checkout.close().map(|()| rest)
     };

@@ -147,6 +147,7 @@ fn a_worktree_merges_after_its_commit_is_pruned_and_after_its_checkout_has_moved
     assert_eq!(scratch.sh_in(&moved, "echo $(cat sub/b.txt a.txt)"), "b c 0 1 2 3 4 5 6 7 8 9 10 11");
     second.undo(&scratch.settings, "run", NOBODY).unwrap();
     assert_eq!(scratch.sh_in(&moved, "cat sub/b.txt"), "b");
+    assert_eq!(Worktree::reopen(&scratch.settings, &second.path).unwrap().unwrap().origin, moved);
 }
 
 #[test]

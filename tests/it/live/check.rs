@@ -107,6 +107,7 @@ fn a_check_has_the_sessions_folder_and_permission_and_no_more() {
     check(&[], "test -e inside", &script::tool("working_directory", json!({"cd": "other"})), 0);
     // What a check leaves running does not hold it up, and its output is not taken for the sandbox's.
     assert_eq!(check(&[], "sleep 600 & echo 'bwrap: no' >&2; exit 9", "hi", 1)["check"]["exit"], 9);
+    assert_eq!(check(&[], "(exit 7) | cat", "hi", 1)["check"]["exit"], 7, "a pipe hides no failure");
     assert_contains(&check(&[], "if then", "hi", 1)["check"]["tail"], "syntax error");
     let noisy = check(&[], "seq 300000; false", "hi", 1);
     assert!(noisy["check"]["tail"].as_str().unwrap().ends_with("300000") && noisy.to_string().len() < 2000, "{noisy}");
