@@ -128,6 +128,7 @@ fn arrival_in_words(Arrival { into, files, checked, remarks }: &Arrival) -> Stri
 fn undo_in_words(undo: &Undo) -> String {
     let mut text = match undo.what {
         None => return format!("nothing to undo: {}", undo.note),
+        Some(Undoable::Run) if !undo.note.is_empty() => return format!("taken back {}", undo.note),
         Some(Undoable::Run) => "took back the run's edits:".to_owned(),
         Some(Undoable::Merge) => "took back the merge:".to_owned(),
         Some(Undoable::Discard) => "brought the worktree back:".to_owned(),

@@ -34,6 +34,11 @@ pub struct Recording {
     pub unrestorable: Vec<String>,
     /// The end was taken some time after the run's Harness had died, and may hold anyone's edits.
     pub late: bool,
+    /// When the first snapshot was begun and the last one was done, in milliseconds since 1970.
+    #[serde(default)]
+    pub(super) began_at: u64,
+    #[serde(default)]
+    pub(super) ended_at: u64,
     marks: Marks,
     /// Of the user's checkout alone: a worktree's branches are the task's own.
     state: Option<State>,
@@ -48,6 +53,7 @@ impl Recording {
     pub fn begin(settings: &Settings, name: &str, folder: &Path) -> Result<()> {
         let place = Place::of(settings, folder)?;
         let index = Index::lock(settings, &place.store, &place.repository)?;
+        let began_at = time::now();
         let (capture, state) = beside_state(settings, &place.store, &place.repository, || place.capture(&index))?;
         let recording = Self {
             format: FORMAT,
@@ -55,6 +61,8 @@ impl Recording {
             end: None,
             unrestorable: Vec::new(),
             late: false,
+            began_at,
+            ended_at: 0,
             marks: mark_all(&place.repository.root, &capture.left_out, &Marks::new()),
             state,
             writes_seen: index.writes_so_far(),
@@ -117,6 +125,7 @@ impl Recording {
         let capture = || index.capture_since(&self.start.tree, &self.start.left_out);
         let (end, state) = beside_state(settings, store, repository, capture)?;
         let git = index.git.clone();
+        self.ended_at = time::now();
         drop(index);
 
         let (files, marks) = thread::scope(|scope| {

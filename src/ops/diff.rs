@@ -1,6 +1,6 @@
 //! The patch of one run or of several.
 
-use super::history::latest;
+use super::history::{has_strangers, joints, latest};
 use super::merge::{named_runs, one_for_each_worktree, own_worktree};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Outcome, Step};
@@ -45,7 +45,7 @@ pub fn diff(settings: &Settings, names: &[Named], options: &DiffOptions) -> Resu
     if !undone.is_empty() {
         notes.push(format!("in the patch, but undone since: task {}", describe::names(&undone)));
     }
-    let mut own_notes = Vec::new();
+    let (joints, mut own_notes) = (joints(settings, runs.iter())?, Vec::new());
     for run in &runs {
         if !run.state.is_final() {
             let id = &run.run_id;
@@ -56,13 +56,23 @@ pub fn diff(settings: &Settings, names: &[Named], options: &DiffOptions) -> Resu
         let worktree = own_worktree(settings, run)?.filter(|_| !options.own);
         let ended = worktree.as_ref().filter(|worktree| !worktree.is_live());
         let ended_at = ended.and_then(|worktree| worktree.ended_at(settings));
-        let changes = run.changes.clone().unwrap_or_default();
+        let mut changes = run.changes.clone().unwrap_or_default();
+        let id = run.run_id.to_string();
+        let joint = joints.iter().find(|joint| joint.runs.contains(&id));
+        if joint.is_some_and(|joint| !has_strangers(&changes, &joint.runs)) {
+            changes.shared_with.clear();
+        }
         let (step, beyond) = match worktree.map(|worktree| worktree.step(settings)).transpose()?.flatten() {
             // That patch is of the worktree as it is, whatever the run's own snapshots missed.
             Some(step) => (step, Vec::from_iter(changes::ignored(&changes))),
             None => {
                 unknown = unknown.or(changes::gap(&changes).map(|why| cannot_tell(run, &why)));
-                (Step::Patch(store::patch(settings, &run.run_id)?), changes::beyond_patch(&changes))
+                let step = match joint {
+                    Some(joint) if joint.runs[0] == id => joint.step(),
+                    Some(_) => Step::Patch(Vec::new()),
+                    None => Step::Patch(store::patch(settings, &run.run_id)?),
+                };
+                (step, changes::beyond_patch(&changes))
             }
         };
         own_notes.extend(beyond.into_iter().map(|note| (run, note)));

@@ -1,8 +1,8 @@
-//! What a worktree's runs say of the work in it. Follow-ups can mend what a task left, or break it.
+//! What other runs mean for a run's work: follow-ups in its worktree, and neighbours in its checkout.
 
 use super::look::current;
 use crate::error::{Code, Result};
-use crate::git::{Recording, Worktree};
+use crate::git::{self, Changes, Joint, Recording, Worktree};
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
 
@@ -41,6 +41,17 @@ pub fn latest(settings: &Settings, run: &Run) -> Result<Run> {
 pub fn is_half_done(run: &Run) -> bool {
     let came_later = [Code::CheckFailed, Code::Conflict, Code::CheckoutBusy, Code::BranchChanged, Code::CheckoutMoved];
     run.state.is_unsuccessful() && run.error.as_ref().is_none_or(|error| !came_later.contains(&error.code))
+}
+
+/// The groups among `runs` that worked in one checkout at the same time.
+pub fn joints<'a>(settings: &Settings, runs: impl Iterator<Item = &'a Run>) -> Result<Vec<Joint>> {
+    let in_checkout = runs.filter(|run| run.origin.is_none() && run.state.is_final());
+    git::joints(settings, &in_checkout.map(|run| run.run_id.to_string()).collect::<Vec<_>>())
+}
+
+/// Whether a run other than `known` worked in the folder while these changes were made.
+pub fn has_strangers(changes: &Changes, known: &[String]) -> bool {
+    changes.shared_with.iter().any(|id| !known.contains(id)) || changes.shared_total >= Some(known.len())
 }
 
 fn newest(

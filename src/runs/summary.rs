@@ -77,14 +77,18 @@ pub fn totals(runs: &[Run]) -> String {
 
 fn changes(run: &Run) -> String {
     let Some(changes) = run.changes.as_ref().filter(|_| !run.session_id.is_empty()) else { return String::new() };
-    let count = changes.files_total.unwrap_or(changes.files.len());
-    let added: u64 = changes.files.iter().map(|file| file.added).sum();
-    let deleted: u64 = changes.files.iter().map(|file| file.deleted).sum();
+    // In a folder that tasks share, each one's list holds the others' files too.
+    let own: Vec<_> = changes.files.iter().filter(|file| !file.shared).collect();
+    let is_shared = own.len() < changes.files.len();
+    let count = changes.files_total.filter(|_| !is_shared).unwrap_or(own.len());
+    let added: u64 = own.iter().map(|file| file.added).sum();
+    let deleted: u64 = own.iter().map(|file| file.deleted).sum();
+    let may_be_more = changes.partial || is_shared;
     let files = match count {
-        0 if changes.partial => return "changes unknown".into(),
+        0 if may_be_more => return "changes unknown".into(),
         0 => "0 files".into(),
         1 => format!("1 file +{added} -{deleted}"),
         _ => format!("{count} files +{added} -{deleted}"),
     };
-    if changes.partial { format!("{files} or more") } else { files }
+    if may_be_more { format!("{files} or more") } else { files }
 }

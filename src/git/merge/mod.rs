@@ -5,6 +5,7 @@
 mod catch_up;
 mod discard;
 mod edits;
+mod joint;
 mod land;
 mod landing;
 mod preview;
@@ -22,13 +23,14 @@ use serde::Serialize;
 
 pub use catch_up::CaughtUp;
 pub(super) use edits::{apply_to_index, edits_between};
+pub use joint::{Joint, joints};
 pub use land::{Arrival, Moves, Remarks, Terms};
 pub use landing::not_kept;
 pub use preview::{Step, patch_of};
 pub use purpose::interrupted_writes;
 pub use three_way::Conflict;
 pub(super) use three_way::{CHECKOUT, TASK, three_way};
-pub use undo::{Undone, is_undone, undo_run};
+pub use undo::{Undone, is_undone, note_undone, undo_run};
 
 use super::command::text;
 use super::index::Paths;

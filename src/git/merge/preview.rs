@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::joint::Joint;
 use super::landing::{self, Landing};
 use super::three_way::{CHECKOUT, TASK, three_way};
 use super::work::{Work, present_tree};
@@ -22,6 +23,12 @@ pub enum Step {
     },
     /// Its trees are gone, or were never stored.
     Patch(Vec<u8>),
+}
+
+impl Joint {
+    pub fn step(&self) -> Step {
+        Step::between(&self.start, &self.start.tree, &self.end)
+    }
 }
 
 impl Step {

@@ -85,6 +85,10 @@ pub fn is_undone(settings: &Settings, run: &str) -> bool {
     outcome_file(settings, run).exists()
 }
 
+pub fn note_undone(settings: &Settings, run: &str) -> Result<()> {
+    files::write_private(&outcome_file(settings, run), br#"{"outcome":"undone"}"#)
+}
+
 pub fn resume(checkout: &Checkout, write: Write) -> Result<Settled> {
     let is_recorded = match &write.purpose {
         Purpose::Undo { worktree: Some(handle), .. } => {
@@ -152,7 +156,7 @@ fn finish(checkout: &Checkout, write: &Write) -> Result<()> {
         Purpose::Undo { worktree: Some(handle), .. } => {
             handle.open(settings)?.set_outcome(settings, Outcome::Undone)?;
         }
-        Purpose::Undo { run, .. } => files::write_private(&outcome_file(settings, run), br#"{"outcome":"undone"}"#)?,
+        Purpose::Undo { run, .. } => note_undone(settings, run)?,
         _ => unreachable!("only an undo is finished so"),
     }
     checkout.close()

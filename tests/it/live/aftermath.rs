@@ -100,3 +100,43 @@ fn a_task_that_a_crash_kept_from_starting_says_so() {
     assert!(output.stdout.ends_with("interrupted\t\t\t\t\n"), "{}", output.stdout);
     stage.refused(&["send", "--session", sent["run_ids"][1].as_str().unwrap(), "hi"], 2, "unknown_session");
 }
+
+#[test]
+fn tasks_that_share_the_checkout_have_one_patch_and_are_undone_as_one() {
+    let stage = Stage::with_engine();
+    stage.sh("git init -q; echo 0 > log; touch mine; git add .; git commit -qm base");
+    // Each begins before the one ahead of it has ended, and adds to the same lines.
+    let task = |name: &str| {
+        let work = bash(&format!("echo {name} >> log; touch {name}.txt"));
+        stage.hold(&format!("begin-{name}")) + &work + &stage.hold(&format!("end-{name}")) + "@say done"
+    };
+    stage.write(stage.root.join("tasks"), json!(["a", "b", "c"].map(task)).to_string());
+    let sent = stage.json(&["send", "--batch", "../tasks"]);
+    let id = sent["batch_id"].as_str().unwrap();
+    let begin = |name: &str| {
+        stage.open(&format!("begin-{name}"));
+        until("it has written", || stage.project.join(format!("{name}.txt")).exists());
+    };
+    let end = |name: &str, place: usize| {
+        stage.open(&format!("end-{name}"));
+        stage.json(&["wait", sent["run_ids"][place].as_str().unwrap()]);
+    };
+    begin("a");
+    begin("b");
+    end("a", 0);
+    begin("c");
+    end("b", 1);
+    end("c", 2);
+    stage.sh("echo later > mine");
+
+    assert_contains(stage.baton(&["status", id]).succeed().lines().next().unwrap(), "2 files +2 -0 or more");
+    let diff = stage.baton(&["diff", id]).finish().exits(0);
+    assert_eq!((diff.stdout.matches("diff --git").count(), &*diff.stderr), (4, ""), "{}", diff.stdout);
+    assert_contains(&diff.stdout, " 0\n+a\n+b\n+c\n");
+    let two = [0, 1].map(|place| sent["run_ids"][place].as_str().unwrap());
+    let refused = stage.baton(&["undo", "--json", two[0], two[1]]).finish().exits(1).json();
+    assert_eq!(pluck(&pluck(&refused["runs"], "error"), "code"), json!(["shared", "shared"]));
+    assert_eq!(pluck(&stage.json(&["undo", id])["runs"], "undone"), json!([true, true, true]));
+    assert_eq!(stage.sh("git status --short"), " M mine");
+    assert_eq!(pluck(&stage.json(&["undo", id])["runs"], "undone"), json!([false, false, false]));
+}
