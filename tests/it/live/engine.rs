@@ -196,11 +196,11 @@ fn a_second_profile_costs_neither_the_settings_nor_the_opt_out_of_the_first() {
 #[test]
 fn an_engine_leaves_the_users_schedules_to_the_window() {
     let mut stage = Stage::with_window();
-    let reminder = json!({"prompt": "@say the reminder fired", "title": "Reminder", "after_seconds": 3});
+    let reminder = json!({"prompt": "@say the reminder fired", "title": "Reminder", "after_seconds": 8});
     let session = Sent::from(&stage.run(&[], &script::tool("schedule_create", reminder))).session;
     stage.window = None;
     let fired = |stage: &Stage| stage.json(&["read", &session])["total"] != 3 || stage.requests().len() > 4;
-    stage.run(&[], &bash("sleep 4"));
+    stage.run(&[], &bash("sleep 9"));
     assert!(!fired(&stage));
     stage.open_window();
     until("the window has run it", || fired(&stage));

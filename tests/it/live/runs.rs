@@ -157,8 +157,8 @@ on_both_backends! {
 
             assert_eq!(stage.run(&["--session", &earlier.session], "@say back")["reply"], "back");
             assert_eq!(stage.status(&queued)["state"], "interrupted");
-            // Only a Harness that is allowed to finish can still take the run's evidence.
-            stage.baton(&["diff", &running.id]).finish().exits(i32::from(signal == "KILL"));
+            // It had called no tool, so even after a kill it is known to have changed nothing.
+            assert_eq!(stage.baton(&["diff", &running.id]).succeed(), "");
         }
         assert!(!stage.model_saw("must never start"));
         assert_eq!(stage.status(&earlier)["reply"], "kept");

@@ -112,10 +112,13 @@ fn a_run_whose_harness_was_killed_still_has_its_changes_and_commands() {
 fn clean_removes_unchanged_worktrees_and_old_files_and_lists_the_rest() {
     let stage = Stage::with_engine();
     stage.sh(REPOSITORY);
+    let stale = stage.write(stage.baton_home().join("ignored/stale"), "");
+    fs::File::options().write(true).open(&stale).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     let [talked, edited, noted] = ["@say hi".into(), bash("echo 10 >> main.txt"), bash("echo K=3 > .env")]
         .map(|task| stage.run(&["--worktree"], &task));
     let working = stage.send_with(&["--worktree"], &stage.hold("go"));
     let home = stage.baton_home();
+    until("the engine has pruned, which would otherwise take what is meant for clean", || !stale.exists());
     stage.sh(&format!(
         "cd '{}'; mkdir -p snapshots/1-old ignored/old ignored/new worktrees/stray; touch -t 202001010000 ignored/old
          head -c 2000000 /dev/urandom > snapshots/1-old/object",
