@@ -1,8 +1,9 @@
 //! Windows: pipes, launchers, drives and open files, and one pass over the whole product. `scripts/wine` runs these.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
+use std::process::Stdio;
 use std::time::Duration;
 use std::{env, process, thread};
 
@@ -171,6 +172,53 @@ fn a_task_writes_and_runs_powershell_with_home_and_project_on_another_drive() {
     assert!(world.project.join("sum.txt").exists(), "{run}");
     assert_eq!(world.read("sum.txt").trim(), "42");
     world.json(&["stop"]);
+}
+
+#[test]
+fn a_batch_and_its_powershell_check_have_their_senders_variables() {
+    let mut world = World::new();
+    // The engine is another sender's, whose variable must not show.
+    world.baton(&["run", "@say first"]).env("EARLIER", "stale").succeed();
+    let value = "it's a=\"é\" $HOME";
+    world.set("STAGE", value);
+    let task = |folder: &str, file: &str| {
+        fs::create_dir(world.project.join(folder)).unwrap();
+        let command = format!(r#"Set-Content {file} "$env:STAGE|$env:EARLIER|$env:DSH_BATON_CARRIER_0""#);
+        let call = json!({"command": command, "description": "test"});
+        json!({"cwd": folder, "message": format!("@tool pwsh {call}\n@say done")})
+    };
+    world.write("tasks.json", json!([task("good", "seen.txt"), task("bad", "other.txt")]).to_string());
+    // The program in the middle decides, though the last command succeeds.
+    let check = r#"echo "stage: $env:STAGE"; cmd /c type seen.txt; echo reached"#;
+    let mut batch = world.baton(&["run", "--json", "--batch", "tasks.json", "--check", check, "--check-attempts", "1"]);
+    let ended = batch.args(["--permission", "danger-full-access"]).finish().exits(1).json();
+
+    let (good, bad) = (&ended["runs"][0], &ended["runs"][1]);
+    assert_eq!((&good["state"], &good["check"]["passed"]), (&json!("completed"), &json!(true)), "{good}");
+    assert_eq!(world.read(r"good\seen.txt").trim(), format!("{value}||"));
+    assert_eq!((&bad["error"]["code"], &bad["check"]["exit"]), (&json!("check_failed"), &json!(1)), "{bad}");
+    let tail = bad["check"]["tail"].as_str().unwrap();
+    assert_contains(tail, &format!("stage: {value}"));
+    assert!(!tail.lines().any(|line| line.trim() == "reached") && !tail.contains('\x1b'), "{tail:?}");
+    assert_eq!(world.cards().len(), 1);
+}
+
+#[test]
+fn stdin_that_was_not_sent_is_noted_only_if_it_holds_something() {
+    let world = World::new();
+    let is_noted = |stdin: Stdio| {
+        let output = world.baton(&["run", "hello"]).stdin(stdin).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8_lossy(&output.stderr).contains("stdin was not sent")
+    };
+    let file = |text: &str| File::open(world.write("input.txt", text)).unwrap().into();
+    let closed_pipe = |text: &str| {
+        let (reader, mut writer) = io::pipe().unwrap();
+        writer.write_all(text.as_bytes()).unwrap();
+        reader.into()
+    };
+    assert_eq!([is_noted(file("log")), is_noted(closed_pipe("log"))], [true; 2]);
+    assert_eq!([is_noted(file("")), is_noted(closed_pipe("")), is_noted(Stdio::null())], [false; 3]);
 }
 
 #[test]
