@@ -1,6 +1,7 @@
 /** Running a command of our own as a session's shell tool would: in its sandbox, and with a run's variables. */
 
 /** @import { Agent, Harness } from './types.js' */
+import { stripVTControlCharacters } from 'node:util'
 
 /**
  * What makes a failure anywhere in a pipeline the command's own. On Windows, Harness's shell is PowerShell. With stderr
@@ -43,5 +44,6 @@ async function execute({ shell }, request) {
   // Harness would cut any time limit to ten minutes, so the signal carries it.
   const execution = await shell.execute(shell.resolve({ ...request, onExpiry: 'none' }))
   const { exitCode, stdout, stderr } = await execution.result()
-  return { exit: exitCode ?? undefined, output: stdout.text + stderr.text }
+  // PowerShell colours its errors in spite of the `NO_COLOR` that Harness sets.
+  return { exit: exitCode ?? undefined, output: stripVTControlCharacters(stdout.text + stderr.text) }
 }

@@ -109,6 +109,7 @@ fn a_check_has_the_sessions_folder_and_permission_and_no_more() {
     assert_eq!(check(&[], "sleep 600 & echo 'bwrap: no' >&2; exit 9", "hi", 1)["check"]["exit"], 9);
     assert_eq!(check(&[], "(exit 7) | cat", "hi", 1)["check"]["exit"], 7, "a pipe hides no failure");
     assert_contains(&check(&[], "if then", "hi", 1)["check"]["tail"], "syntax error");
+    assert_eq!(check(&[], r"printf '\033[31;1mred\033[0m'; false", "hi", 1)["check"]["tail"], "red");
     let noisy = check(&[], "seq 300000; false", "hi", 1);
     assert!(noisy["check"]["tail"].as_str().unwrap().ends_with("300000") && noisy.to_string().len() < 2000, "{noisy}");
 
