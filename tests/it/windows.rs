@@ -136,7 +136,7 @@ fn a_run_is_cancelled_by_command_or_by_the_death_of_its_caller() {
     until("it runs", || caller.stderr().contains("running"));
     caller.child.kill().unwrap();
     let stderr = caller.stderr();
-    let id = stderr.split_whitespace().next().unwrap();
+    let id = stderr.split_whitespace().find(|word| word.starts_with("hrun-")).unwrap();
     assert_eq!(world.baton(&["wait", "--json", id]).finish().exits(4).json()["state"], "cancelled");
 }
 
