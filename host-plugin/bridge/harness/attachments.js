@@ -30,6 +30,11 @@ export async function storeImage({ attachments }, path, data, mediaType) {
  * @param {string} path
  */
 export async function storeFile({ attachments }, path) {
-  const data = createReadStream(path)
-  return { type: 'file', attachment: await attachments.saveFileStream({ data, name: basename(path) }) }
+  // The file may fail to open before Harness reads it. Reading then meets that error, which unheard would end Harness.
+  const data = createReadStream(path).on('error', () => {})
+  try {
+    return { type: 'file', attachment: await attachments.saveFileStream({ data, name: basename(path) }) }
+  } finally {
+    data.destroy()
+  }
 }

@@ -27,7 +27,7 @@ const MAX_EDITED_CHARS = 1000
  * @param {{ active: ActiveRuns, isEngine: boolean, warn: (error: unknown) => void }} given
  */
 export function listenToHarness(harness, { active, isEngine, warn }) {
-  const events = new Events(harness, active)
+  const events = new Events(harness, active, warn)
   const journal = new Journal()
   const commands = new CommandWatch(harness)
   const retries = new Retries(agentId => events.ownersOf(agentId))
@@ -118,10 +118,12 @@ class Events {
   /**
    * @param {Harness} harness
    * @param {ActiveRuns} active
+   * @param {(error: unknown) => void} warn
    */
-  constructor(harness, active) {
+  constructor(harness, active, warn) {
     this.harness = harness
     this.active = active
+    this.warn = warn
   }
 
   /**
@@ -275,7 +277,7 @@ class Events {
     this.active.run(source.baton.run ?? id)?.note({ edited_message: clip(textOf(content), MAX_EDITED_CHARS) })
     const marked = { ...message, source: { ...source, baton: { ...source.baton, edited: true } } }
     // Not from within Harness's own change of the queue.
-    queueMicrotask(() => agent.inbox.replace(id, marked))
+    Promise.resolve().then(() => agent.inbox.replace(id, marked)).catch(this.warn)
   }
 
   /**

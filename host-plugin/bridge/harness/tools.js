@@ -116,7 +116,7 @@ export class ToolGate {
     const { workdir } = Object(this.#calls.get(callId)?.arguments)
     const reason = workdir ? `to run in ${workdir}; ${prompt.reason ?? ''}` : prompt.reason
     const command = this.#commandOf(callId)
-    this.#attended.add(callId)
+    if (this.ownersOf(prompt.agent?.id)) this.#attended.add(callId)
     return this.#ask(prompt, next, { kind: 'approval', tool, command, cwd: this.#folderOf(prompt), reason }, answer => {
       if (answer.unattended) this.#attended.delete(callId)
       return answer.approve ? 'allowed-once' : 'rejected'
@@ -181,8 +181,10 @@ export class ToolGate {
       closed.throwIfAborted()
       return translate(answer)
     })
+    // If `next` threw before the race began, nobody would hear `ours` reject.
+    const onCard = async () => next()
     try {
-      return await Promise.race(this.isEngine ? [ours] : [ours, next()])
+      return await Promise.race(this.isEngine ? [ours] : [ours, onCard()])
     } finally {
       answered.abort()
     }

@@ -37,15 +37,19 @@ export class QueueTurn {
   constructor(place, entry) {
     // In a group of its own, so that Ctrl-C in a window's terminal does not stop it halfway through the files.
     const detached = process.platform !== 'win32'
-    this.#child = spawn(place.binary, ['queue', 'turn', JSON.stringify(entry)], { ...optionsOf(place), detached })
+    const child = spawn(place.binary, ['queue', 'turn', JSON.stringify(entry)], { ...optionsOf(place), detached })
+    /** @type {PromiseWithResolvers<string>} */
+    const { promise, resolve } = Promise.withResolvers()
+    // First, since an error that nobody hears ends Harness, and a process that gets no pipes has one on its way.
+    child.on('error', error => resolve(error.message))
+    if (!child.stdin) throw new Error('Harness has too many files open to start a merge; merge again later')
+    const said = text(child.stderr).catch(() => '')
+    child.on('close', () => resolve(said))
     // Writing to a process that has ended fails, and `next` reports why it did.
-    this.#child.stdin.on('error', () => {})
-    this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]()
-    this.#complaint = new Promise(resolve => {
-      const said = text(this.#child.stderr).catch(() => '')
-      this.#child.on('error', error => resolve(error.message))
-      this.#child.on('close', () => resolve(said))
-    })
+    child.stdin.on('error', () => {})
+    this.#child = child
+    this.#lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
+    this.#complaint = promise
   }
 
   /** @returns {Promise<Step>} */

@@ -158,6 +158,20 @@ export class Run {
     await this.evidence?.beforeTool(call)
   }
 
+  /**
+   * Calls `listener` when its signal fires. On the signal itself, a listener that throws ends Harness.
+   * @param {() => void} listener
+   */
+  onStop(listener) {
+    this.signal.addEventListener('abort', () => {
+      try {
+        listener()
+      } catch (error) {
+        this.#warn(error)
+      }
+    })
+  }
+
   abort() {
     if (this.#uninterruptible) this.stopCameLate = true
     else this.#stop.abort()

@@ -232,7 +232,7 @@ export class SessionRuns {
     const id = randomUUID()
     const steer = this.#holdingTurn.includes(run)
     this.#tracker.reopen(run, id)
-    run.signal.addEventListener('abort', () => this.worker.withdraw(id))
+    run.onStop(() => this.worker.withdraw(id))
     this.#handOver(run, () => ({ id, runId: run.id, sender: 'dsh-baton', text, steer }))
   }
 

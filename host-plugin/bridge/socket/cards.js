@@ -1,7 +1,7 @@
 /** Cards: each Harness with this plugin says in `hosts/<id>.json` how to reach it. */
 
 import { once, setMaxListeners } from 'node:events'
-import { closeSync, constants, existsSync, openSync, readdirSync, rmSync, watch } from 'node:fs'
+import { closeSync, constants, openSync, readdirSync, rmSync, watch } from 'node:fs'
 import { connect } from 'node:net'
 import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
@@ -111,8 +111,11 @@ export function watchExits(home, listener) {
 
 /** @param {string} home */
 function cardIds(home) {
-  const names = existsSync(join(home, 'hosts')) ? readdirSync(join(home, 'hosts')) : []
-  return names.filter(name => name.endsWith('.json')).map(name => name.slice(0, -5))
+  try {
+    return readdirSync(join(home, 'hosts')).filter(name => name.endsWith('.json')).map(name => name.slice(0, -5))
+  } catch {
+    return [] // Like a card that cannot be read. In a watcher's listener, a throw would end Harness.
+  }
 }
 
 /** @param {string} path */

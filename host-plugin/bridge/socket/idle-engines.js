@@ -9,7 +9,13 @@ const MAX_IDLE = 3
 const MARK = 'idle'
 
 /** @param {string} folder The engine's own, in `engines/` of the home. */
-export const markBusy = folder => rmSync(join(folder, MARK), { force: true })
+export function markBusy(folder) {
+  try {
+    rmSync(join(folder, MARK), { force: true })
+  } catch {
+    // With the mark left, another engine may ask this one to leave, which it does not while it has work.
+  }
+}
 
 /**
  * Marks this engine as idle, and asks those beyond the limit to leave. One that has found work by then stays.
