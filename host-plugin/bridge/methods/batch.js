@@ -49,7 +49,7 @@ export const BATCH_PARAMS = {
  * @property {Worktrees} worktrees
  * @property {Sender} sender
  * @property {Control} control
- * @property {{ open: boolean }} lifetime
+ * @property {{ open: boolean, closed: unknown }} lifetime
  * @property {(error: unknown) => void} warn
  */
 
@@ -61,6 +61,9 @@ export const BATCH_PARAMS = {
 export async function sendBatch(given, params, caller) {
   const { store, active, worktrees, control, lifetime, warn } = given
   const { batch_id, sources, max_parallel } = params
+  if (!Number.isInteger(max_parallel) || max_parallel < 1) {
+    throw new Refusal('usage', 'give max_parallel as a whole number of 1 or more')
+  }
   if (active.waiting + params.tasks.length > MAX_WAITING) {
     throw new Refusal('too_many_runs', `a Harness holds ${MAX_WAITING} tasks that await their turn; wait for a batch`)
   }
@@ -75,8 +78,13 @@ export async function sendBatch(given, params, caller) {
     for (const { name, source, options, deferred } of checked.filter(({ deferred }) => !store.has(deferred.runId))) {
       const run = deferred.record({ batch_id, name })
       tasks.set(run, async () => {
-        if (source !== null) await giveWorktree(worktrees, run, sources[source], options)
-        await deferred.start(run)
+        try {
+          if (source !== null) await giveWorktree(worktrees, run, sources[source], options)
+          await deferred.start(run)
+        } catch (error) {
+          // Services that are being torn down fail in all sorts of ways, none of them the task's fault.
+          throw lifetime.closed ? closing() : error
+        }
       })
     }
   } catch (error) {

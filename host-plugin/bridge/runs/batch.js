@@ -2,7 +2,7 @@
 
 /** @import { Run } from './run.js' */
 /** @import { Outcome } from './tracker.js' */
-import { Refusal, messageOf } from '../errors.js'
+import { errorOf } from '../errors.js'
 import { INTERRUPTED } from './store.js'
 
 /** Failures that have nothing to do with the task that met them, so that each later one would meet them too. */
@@ -101,10 +101,10 @@ export class Batch {
 }
 
 /**
- * @param {unknown} error
+ * @param {unknown} thrown
  * @returns {Outcome}
  */
-function failureOf(error) {
-  const code = error instanceof Refusal ? error.code : 'failed'
-  return code === 'closing' ? INTERRUPTED : { state: 'failed', error: { code, message: messageOf(error) } }
+function failureOf(thrown) {
+  const error = errorOf(thrown)
+  return error.code === 'closing' ? INTERRUPTED : { state: 'failed', error }
 }
