@@ -75,7 +75,8 @@ export class Sender {
     const runId = options.run_id ?? newRunId()
     check(options, runId)
     worktrees.useBinary(options.binary)
-    await this.#arriving.get(runId)?.catch(() => {})
+    // Of several that repeat a send which then fails, only one takes its place.
+    while (this.#arriving.has(runId)) await this.#arriving.get(runId)?.catch(() => {})
     if (store.has(runId)) return active.view(runId)
     if (new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()]).size - active.waiting >= MAX_UNFINISHED) {
       throw new Refusal(

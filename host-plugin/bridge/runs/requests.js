@@ -27,6 +27,7 @@ export function openRequest(session, ask, closed) {
   const runs = session.owners()
   const nobody = { approve: false, unattended: true }
   if (!runs.some(run => run.attended)) return Promise.resolve(nobody)
+  if (closed.aborted) return Promise.resolve({ approve: false })
   /** @type {PromiseWithResolvers<Answer>} */
   const { promise, resolve } = Promise.withResolvers()
   const timer = runs[0].record.backend === 'headless' ? setTimeout(() => settle(nobody), ENGINE_LIMIT_MS) : undefined

@@ -12,6 +12,8 @@ import { Refusal } from '../errors.js'
 import { contains, readJson } from '../home.js'
 
 const BLOCK_LIMIT_MS = 10_000
+/** A worktree whose sender is no longer known is filled as it would be after a restart. */
+const MAX_SENDERS = 4096
 
 /** @typedef {Record<string, string | undefined>} Variables */
 
@@ -110,7 +112,7 @@ export class Worktrees {
   #variables = new WeakMap()
   /** The last sender's binary, which also serves for what a person types. @type {string | undefined} */
   #binary
-  /** The last sender to the worktrees of each name. @type {Map<string | undefined, OnBehalf>} */
+  /** The last sender to the worktrees of each name, oldest first. @type {Map<string | undefined, OnBehalf>} */
   #senders = new Map()
 
   /** @param {string} home */
@@ -135,7 +137,10 @@ export class Worktrees {
    */
   useSender(folder, sender) {
     const name = nameOf(this.home, folder)
-    if (name) this.#senders.set(name, sender)
+    if (!name) return
+    this.#senders.delete(name)
+    this.#senders.set(name, sender)
+    if (this.#senders.size > MAX_SENDERS) this.#senders.delete(this.#senders.keys().next().value)
   }
 
   /**
