@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Context, Result};
 use crate::{ids, sys};
 
@@ -13,6 +16,26 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         outcome => outcome.map(Some).cannot("read", path),
     }
+}
+
+/// A JSON record whose `format` is at most `newest`, or `None` if there is no such file.
+pub fn read_record<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<Option<T>> {
+    #[derive(Deserialize)]
+    struct Head {
+        format: u32,
+    }
+    let Some(bytes) = read_if_present(path)? else { return Ok(None) };
+    // The number is read alone, since a newer format may have other fields.
+    let Head { format } = serde_json::from_slice(&bytes).cannot("read", path)?;
+    if !(1..=newest).contains(&format) {
+        return Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", path);
+    }
+    serde_json::from_slice(&bytes).map(Some).cannot("read", path)
+}
+
+/// Replaces a file in one step with `value` as JSON, which only the owner may read.
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_private(path, &serde_json::to_vec(value).cannot("write", path)?)
 }
 
 /// Creates a folder and its missing parents, for the owner alone.
@@ -44,6 +67,14 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> std::io::Result<()>)
     outcome.cannot("write", path)
 }
 
+/// Removes a file, unless there is none.
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match sys::despite_sharing(|| fs::remove_file(path)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        outcome => outcome.cannot("remove", path),
+    }
+}
+
 /// Waits for the exclusive lock that `path` stands for. Dropping the file, or dying, releases it.
 pub fn lock(path: &Path) -> Result<File> {
     let file = append_private(path)?;
@@ -65,4 +96,30 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     let mut names: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
     names.sort();
     Ok(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_record_of_a_newer_format_is_called_newer_whatever_its_fields() {
+        #[derive(Debug, Deserialize)]
+        struct Record {
+            name: String,
+        }
+        let path = std::env::temp_dir().join(format!("dsh-baton-{}.json", ids::random(10)));
+        let read = |stored| {
+            write_json(&path, &stored).unwrap();
+            let record = read_record::<Record>(&path, 2);
+            fs::remove_file(&path).unwrap();
+            record
+        };
+        assert_eq!(read(json!({"format": 1, "name": "old"})).unwrap().unwrap().name, "old");
+        assert!(read(json!({"format": 3, "names": []})).unwrap_err().message.contains("a newer dsh-baton"));
+        assert!(read(json!({"format": 2, "names": []})).unwrap_err().message.contains("missing field"));
+        assert!(read_record::<Record>(&path, 2).unwrap().is_none());
+    }
 }

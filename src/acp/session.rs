@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::agent::{Agent, Event, STOP_LIMIT};
 use super::host::Host;
 use super::model;
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::settings::{Permission, Settings};
 use crate::{files, ids, text, wire};
 
@@ -42,22 +42,17 @@ impl Session {
         let id = made["sessionId"].as_str().ok_or_else(|| Error::failed("Harness gave the new session no id"))?;
         let open = OpenSession::configure(agent, id, &made, send)?;
         let session = Self { format: FORMAT, id: id.into(), cwd, permission };
-        files::write_private(&path_of(&host.settings, id), json!(session).to_string().as_bytes())?;
+        files::write_json(&path_of(&host.settings, id), &session)?;
         Ok((session, open))
     }
 
     pub fn load(settings: &Settings, id: &str) -> Result<Self> {
-        let path = path_of(settings, id);
-        let Some(bytes) = files::read_if_present(&path)? else {
+        files::read_record(&path_of(settings, id), FORMAT)?.ok_or_else(|| {
             let id = text::clip(id, 100);
             let message =
                 format!("no session {id} was started through ACP, which can continue no other; start a new one");
-            return Err(Error::new(Code::UnknownSession, message));
-        };
-        match serde_json::from_slice(&bytes).cannot("read", &path)? {
-            session @ Self { format: FORMAT, .. } => Ok(session),
-            _ => Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", &path),
-        }
+            Error::new(Code::UnknownSession, message)
+        })
     }
 
     /// Waits until no run has the session, in this host or in that of another environment.

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::error::{Context, Result};
 use crate::runs::RunId;
@@ -30,10 +29,7 @@ impl Stay {
     pub fn begin(settings: &Settings, id: &RunId, folder: &Path) -> Result<Self> {
         let (all, own) = (settings.home.join("writers"), id.to_string());
         let file = all.join(&own);
-        files::write_private(
-            &file,
-            json!(Writer { folder: folder.into(), pid: process::id() }).to_string().as_bytes(),
-        )?;
+        files::write_json(&file, &Writer { folder: folder.into(), pid: process::id() })?;
         let mut earlier = Vec::new();
         for other in files::names_in(&all)?.into_iter().filter(|name| *name != own && name.starts_with("hrun-")) {
             if sign(settings, &all.join(&other), id, folder).is_some() {

@@ -1,7 +1,6 @@
 //! A folder at the start and at the end of a run, kept under the run's id.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -15,7 +14,7 @@ use super::repository::Repository;
 use super::state::State;
 use super::store::Store;
 use super::walk::{LeftOut, Why, named};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::{files, ready, time};
 
@@ -102,18 +101,11 @@ impl Recording {
     }
 
     pub fn open(settings: &Settings, name: &str) -> Result<Option<Self>> {
-        let file = file(settings, name);
-        let Some(bytes) = files::read_if_present(&file)? else { return Ok(None) };
-        let recording: Self = serde_json::from_slice(&bytes).cannot("read", &file)?;
-        if recording.format != FORMAT {
-            return Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", &file);
-        }
-        Ok(Some(recording))
+        files::read_record(&file(settings, name), FORMAT)
     }
 
     fn save(&self, settings: &Settings, name: &str) -> Result<()> {
-        let file = file(settings, name);
-        files::write_private(&file, &serde_json::to_vec(self).cannot("write", &file)?)
+        files::write_json(&file(settings, name), self)
     }
 
     fn take_end(&mut self, settings: &Settings, patch_file: &Path) -> Result<Changes> {
@@ -146,9 +138,7 @@ impl Recording {
     fn compare_trees(&self, git: &Git, end: &str, patch_file: &Path) -> Result<Vec<FileChange>> {
         let (start, store) = (&self.start.tree, &self.start.store);
         if start == end {
-            if patch_file.exists() {
-                fs::remove_file(patch_file).cannot("remove", patch_file)?;
-            }
+            files::remove_if_present(patch_file)?;
             return Ok(Vec::new());
         }
         let (mut files, versions) = patch_and_versions(git, start, end, patch_file)?;

@@ -2,8 +2,7 @@
 //!
 //! An ended one's record is kept for good, as its session is, and is how that session gets its next worktree.
 
-use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -105,14 +104,11 @@ impl Records {
         };
         let (living, ended) = (self.living_file(worktree.name()), self.ended_file(&worktree.id));
         let (file, former) = if worktree.is_live() { (living, ended) } else { (ended, living) };
-        files::write_private(&file, &serde_json::to_vec(&record).cannot("write", &file)?)?;
+        files::write_json(&file, &record)?;
         if self.read(&former, worktree.name())?.is_none_or(|other| other.id != worktree.id) {
             return Ok(());
         }
-        match sys::despite_sharing(|| fs::remove_file(&former)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            outcome => outcome.cannot("remove", &former),
-        }
+        files::remove_if_present(&former)
     }
 
     fn living_file(&self, name: &str) -> PathBuf {
@@ -124,13 +120,8 @@ impl Records {
     }
 
     fn read(&self, file: &Path, default_id: &str) -> Result<Option<Worktree>> {
-        let Some(bytes) = files::read_if_present(file)? else { return Ok(None) };
-        let value: serde_json::Value = serde_json::from_slice(&bytes).cannot("read", file)?;
-        if value["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
-            return Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", file);
-        }
-        let Record { id, source, outcome, filling, copies, prepared, .. } =
-            serde_json::from_value(value).cannot("read", file)?;
+        let Some(record) = files::read_record(file, FORMAT)? else { return Ok(None) };
+        let Record { id, source, outcome, filling, copies, prepared, .. } = record;
         let worktree = Worktree::new(&self.folder, id.as_deref().unwrap_or(default_id), source);
         Ok(Some(Worktree { outcome, ready: !filling, copies, prepared, ..worktree }))
     }

@@ -55,7 +55,7 @@ impl Bundles {
         if !manifest.exists() {
             let bundles: Vec<_> = ALWAYS.into_iter().chain(self.optional.iter().map(String::as_str)).collect();
             let content = json!({"private": true, "dsh": {"profile": {"bundles": bundles}}});
-            files::write_private(&manifest, content.to_string().as_bytes())?;
+            files::write_json(&manifest, &content)?;
         }
         Ok(name)
     }

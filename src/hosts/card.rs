@@ -110,7 +110,7 @@ impl Card {
     /// Writes the card of this very process, and gives the lock that it is to hold for as long as it lives.
     pub fn publish(&self, settings: &Settings) -> Result<Option<File>> {
         let path = path_of(settings, &self.id);
-        files::write_private(&path, &serde_json::to_vec(self).cannot("write", &path)?)?;
+        files::write_json(&path, self)?;
         // On Windows a lock would bar readers.
         sys::SOCKETS_ARE_FILES.then(|| files::lock(&path)).transpose()
     }

@@ -20,6 +20,6 @@ pub fn rows(patches: &[Vec<u8>]) -> Vec<&'static str> {
 pub fn write_patch(rows: &[&str], folder: &Path) -> Result<PathBuf> {
     let file = folder.join("deferred.yml");
     let patch: Vec<_> = rows.iter().map(|id| json!({"id": id, "disabled": true})).collect();
-    files::write_private(&file, json!(patch).to_string().as_bytes())?;
+    files::write_json(&file, &patch)?;
     Ok(file)
 }

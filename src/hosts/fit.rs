@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::error::Result;
 use crate::files;
@@ -37,7 +36,7 @@ impl Fit {
         for old in files::names_in(&folder)?.iter().map(|name| folder.join(name)).filter(|path| !is_fresh(path)) {
             let _ = fs::remove_file(old);
         }
-        files::write_private(&folder.join(key), json!(self).to_string().as_bytes())
+        files::write_json(&folder.join(key), self)
     }
 
     /// What to try once the plugin has given `reason` why this will not do.

@@ -151,12 +151,11 @@ impl Task {
     fn load(settings: &Settings, id: &str) -> Option<Self> {
         // A task's id has the form of a run's or a batch's, and is as safe in a path.
         Named::parse(id).ok()?;
-        let bytes = files::read_if_present(&path_of(settings, id)).ok()??;
-        serde_json::from_slice(&bytes).ok().filter(|task: &Self| task.format == FORMAT)
+        files::read_record(&path_of(settings, id), FORMAT).ok()?
     }
 
     fn save(&self, settings: &Settings) -> Result<()> {
-        files::write_private(&path_of(settings, &self.id), json!(self).to_string().as_bytes())
+        files::write_json(&path_of(settings, &self.id), self)
     }
 }
 

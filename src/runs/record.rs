@@ -19,7 +19,7 @@ pub fn create(settings: &Settings, run: &Run) -> Result<()> {
 }
 
 pub fn save(settings: &Settings, run: &Run, active_at: u64) -> Result<()> {
-    files::write_private(&path_of(settings, &run.run_id, "json"), fields(run, active_at).to_string().as_bytes())
+    files::write_json(&path_of(settings, &run.run_id, "json"), &fields(run, active_at))
 }
 
 /// A run as it is stored, and as a host sends it.

@@ -122,7 +122,7 @@ impl Worktree {
 
     pub(super) fn save_conflicts(&self, open: &Open) -> Result<()> {
         let file = self.conflicts_file();
-        files::write_private(&file, &serde_json::to_vec(open).cannot("write", &file)?)
+        files::write_json(&file, open)
     }
 
     fn conflicts_file(&self) -> PathBuf {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catch_up::Open;
 use super::replace::Modes;
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::git::command::Git;
 use crate::git::repository::Repository;
 use crate::git::store::Store;
@@ -41,17 +41,11 @@ impl Landing {
     }
 
     pub fn read(settings: &Settings, worktree: &Worktree) -> Result<Option<Self>> {
-        let file = place(settings, worktree, "json");
-        let Some(bytes) = files::read_if_present(&file)? else { return Ok(None) };
-        match serde_json::from_slice(&bytes).cannot("read", &file)? {
-            landing @ Self { format: FORMAT, .. } => Ok(Some(landing)),
-            _ => Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", &file),
-        }
+        files::read_record(&place(settings, worktree, "json"), FORMAT)
     }
 
     pub fn save(&self, settings: &Settings, worktree: &Worktree) -> Result<()> {
-        let file = place(settings, worktree, "json");
-        files::write_private(&file, &serde_json::to_vec(self).cannot("write", &file)?)
+        files::write_json(&place(settings, worktree, "json"), self)
     }
 }
 

@@ -4,7 +4,6 @@
 //! changed, is taken back at once. One whose process dies stays on record, and the next holder of the lock settles it.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -12,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use super::edits::{Edit, edits_between};
 use super::purpose::Purpose;
 use super::replace::{Folder, Modes};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::index::{Index, Paths};
 use crate::git::repository::Repository;
 use crate::git::store::Store;
 use crate::settings::Settings;
-use crate::{files, ids, sys};
+use crate::{files, ids};
 
 const FORMAT: u32 = 1;
 
@@ -85,7 +84,7 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn unfinished(&self) -> Result<Option<Write>> {
-        read(&self.record())
+        files::read_record(&self.record(), FORMAT)
     }
 
     /// Carries out a new write, and leaves it on record until `close`. If any file is not as in the tree `before`,
@@ -129,14 +128,11 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn open(&self, write: &Write) -> Result<()> {
-        files::write_private(&self.record(), &serde_json::to_vec(write).cannot("write", &self.record())?)
+        files::write_json(&self.record(), write)
     }
 
     pub fn close(&self) -> Result<()> {
-        match sys::despite_sharing(|| fs::remove_file(self.record())) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            outcome => outcome.cannot("remove", &self.record()),
-        }
+        files::remove_if_present(&self.record())
     }
 
     fn conclude(&self, write: &Write, index: &Index, edits: &[Edit], written: Result<Paths>) -> Result<Paths> {
@@ -181,7 +177,7 @@ pub fn interrupted(settings: &Settings) -> Result<Vec<Write>> {
     for key in files::names_in(&all)?.iter().filter(|name| !name.starts_with('.')) {
         let lock = files::append_private(&place(settings, key, "lock"))?;
         if lock.try_lock_shared().is_ok() {
-            writes.extend(read(&all.join(key))?);
+            writes.extend(files::read_record(&all.join(key), FORMAT)?);
         }
     }
     Ok(writes)
@@ -189,14 +185,6 @@ pub fn interrupted(settings: &Settings) -> Result<Vec<Write>> {
 
 fn folder<'a>(write: &'a Write, index: &Index, scratch: &'a Path) -> Folder<'a> {
     Folder { root: &write.repository.root, store: &write.store, git: index.git.clone(), scratch }
-}
-
-fn read(file: &Path) -> Result<Option<Write>> {
-    let Some(bytes) = files::read_if_present(file)? else { return Ok(None) };
-    match serde_json::from_slice(&bytes).cannot("read", file)? {
-        write @ Write { format: FORMAT, .. } => Ok(Some(write)),
-        _ => Err("a newer dsh-baton wrote it; upgrade this one").cannot("read", file),
-    }
 }
 
 fn key_of(root: &Path) -> String {
