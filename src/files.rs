@@ -49,6 +49,11 @@ pub fn append_private(path: &Path) -> Result<File> {
     sys::private_file_options().read(true).append(true).create(true).open(path).cannot("write", path)
 }
 
+/// Adds `content` to such a file.
+pub fn append(path: &Path, content: &[u8]) -> Result<()> {
+    append_private(path)?.write_all(content).cannot("write", path)
+}
+
 /// Replaces a file in one step with one that only the owner may read.
 pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
     replace(path, |file| file.write_all(content))
@@ -85,6 +90,18 @@ pub fn lock(path: &Path) -> Result<File> {
 /// `join`, without the trailing slash that an empty `path` would add, and with this system's separators.
 pub fn below(folder: &Path, path: &Path) -> PathBuf {
     folder.components().chain(path.components()).collect()
+}
+
+/// The real path, or the one given if that cannot be found.
+pub fn real_or_given(path: &Path) -> PathBuf {
+    sys::real_path(path).unwrap_or_else(|_| path.into())
+}
+
+/// The paths of what is in a folder, sorted; none if it cannot be read.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
 }
 
 /// The names in a folder, sorted; none if there is no such folder.

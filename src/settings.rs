@@ -127,8 +127,7 @@ impl Settings {
     /// Whether a folder has to be asked for by name. A task may write anywhere in its folder, and this one is the user's
     /// home or above it.
     pub fn is_too_wide(&self, folder: &Path) -> bool {
-        let real = |path: &Path| sys::real_path(path).unwrap_or_else(|_| path.into());
-        real(&self.user_home).starts_with(real(folder))
+        files::real_or_given(&self.user_home).starts_with(files::real_or_given(folder))
     }
 
     /// Makes the folder for tasks that have no project.

@@ -18,6 +18,20 @@ pub fn one_line(text: &str, limit: usize) -> String {
     clip(text, limit).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Such as "1 run" or "2 runs".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first names of `total`, and how many more there are.
+pub fn first_of(names: impl IntoIterator<Item = String>, total: usize) -> String {
+    let mut words: Vec<_> = names.into_iter().collect();
+    if total > words.len() {
+        words.push(format!("and {} more", total - words.len()));
+    }
+    words.join(", ")
+}
+
 /// `text` with nothing in it that a terminal would obey, or that would reorder what a person reads.
 pub fn printable(text: &str) -> String {
     let acts = |letter: char| {

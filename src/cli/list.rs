@@ -8,7 +8,7 @@ use crate::git::Outcome;
 use crate::runs::Run;
 use crate::settings::Settings;
 use crate::wire::{ListRuns, RunList, Totals};
-use crate::{ops, time};
+use crate::{ops, text, time};
 
 pub fn list(args: &Args) -> Result<Exit> {
     args.exactly::<0>()?;
@@ -59,7 +59,7 @@ fn standing(run: &Run) -> &'static str {
 
 fn summary(totals: &Totals, omitted: usize) -> String {
     let Totals { runs, input_tokens, cached_input_tokens, output_tokens } = totals;
-    let noun = if *runs == 1 { "run" } else { "runs" };
+    let runs = text::counted(*runs, "run");
     let hidden = if omitted > 0 { format!(" ({omitted} not shown)") } else { String::new() };
-    format!("{runs} {noun}{hidden}: {input_tokens} tokens in ({cached_input_tokens} cached), {output_tokens} out")
+    format!("{runs}{hidden}: {input_tokens} tokens in ({cached_input_tokens} cached), {output_tokens} out")
 }

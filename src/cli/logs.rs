@@ -9,7 +9,6 @@ use crate::ops::{self, Wait};
 use crate::runs::{LogEvent, store};
 use crate::settings::Settings;
 use crate::text::printable;
-use crate::wire::Until;
 
 pub fn logs(args: &Args) -> Result<Exit> {
     let (settings, id) = (Settings::from_env()?, args.run_id()?);
@@ -28,7 +27,7 @@ pub fn logs(args: &Args) -> Result<Exit> {
     if !args.has("follow") {
         return Ok(Exit::Completed);
     }
-    let request = Wait { ids: vec![id.clone()], until: Until::All, timeout: None, until_needed: false };
+    let request = Wait::for_all(vec![id.clone()]);
     let mut printed = Ok(());
     let waited =
         ops::wait(&settings, &request, &Interrupt::new(), |_, _| printed = printed.clone().and_then(|()| print_new()))?;

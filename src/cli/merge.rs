@@ -12,7 +12,6 @@ use crate::ops::{self, Diff, DiffOptions, MergeOptions, Merged, OneOrMany, Resol
 use crate::runs::describe::{self, names};
 use crate::runs::{Named, RunId, changes};
 use crate::settings::Settings;
-use crate::wire::Until;
 
 pub fn diff(args: &Args) -> Result<Exit> {
     let (ids, path) = (run_ids(args)?, args.text("path"));
@@ -70,7 +69,7 @@ fn resolve(args: &Args, settings: &Settings, ids: &[Named]) -> Result<Exit> {
     let runs: Vec<_> = sent.iter().map(|sent| &sent.run).collect();
     let exit = if waits {
         let ids = runs.iter().map(|run| run.run_id.clone()).collect();
-        let request = Wait { ids, until: Until::All, timeout: None, until_needed: false };
+        let request = Wait::for_all(ids);
         wait::wait_and_report(args, settings, &request, None, send::has_terminal())?
     } else {
         let lines: Vec<_> = runs.iter().map(|run| run.run_id.to_string()).collect();

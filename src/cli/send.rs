@@ -14,17 +14,16 @@ use super::{output, task_list, wait};
 use crate::error::{Context, Result};
 use crate::ops::{self, Batch, MAX_MESSAGE_BYTES, Sender, Sent, SentBatch, Task, Wait};
 use crate::settings::Settings;
-use crate::wire::{Target, Until};
+use crate::wire::Target;
 
 pub fn run(args: &Args) -> Result<Exit> {
     let settings = Settings::from_env()?;
-    let forever = |ids| Wait { ids, until: Until::All, timeout: None, until_needed: false };
     if args.has("batch") {
         let sent = send_batch(args, &settings, true)?;
-        return wait::wait_and_report(args, &settings, &forever(sent.runs), Some(sent.id), has_terminal());
+        return wait::wait_and_report(args, &settings, &Wait::for_all(sent.runs), Some(sent.id), has_terminal());
     }
     let sent = send_message(args, &settings, true)?;
-    wait::wait_and_report(args, &settings, &forever(vec![sent.run.run_id.clone()]), None, has_terminal())
+    wait::wait_and_report(args, &settings, &Wait::for_all(vec![sent.run.run_id.clone()]), None, has_terminal())
 }
 
 pub fn send(args: &Args) -> Result<Exit> {

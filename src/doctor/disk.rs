@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::{Check, Status};
-use crate::disk;
 use crate::git::Worktree;
 use crate::settings::Settings;
+use crate::{disk, text};
 
 /// Thirty worktrees can hold millions of files.
 const COUNTING_TIME: Duration = Duration::from_secs(2);
@@ -18,7 +18,7 @@ pub fn check(settings: &Settings) -> Check {
     };
     let (bytes, is_all) = disk::usage_until(&settings.home, Some(Instant::now() + COUNTING_TIME));
     let (more, size, home) = (if is_all { "" } else { "over " }, disk::in_words(bytes), settings.home.display());
-    let mut detail = format!("{more}{size} in {home}, with {count} worktree{}", if count == 1 { "" } else { "s" });
+    let mut detail = format!("{more}{size} in {home}, with {}", text::counted(count, "worktree"));
     if count > 0 || bytes > MANY_BYTES {
         detail += "; `dsh-baton clean` frees what nothing needs, and lists the unmerged ones";
     }

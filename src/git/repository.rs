@@ -55,6 +55,12 @@ impl Repository {
         Ok(Some(commit).filter(|commit| !commit.is_empty()))
     }
 
+    /// The branch that is checked out, unless `HEAD` is detached.
+    pub fn branch(&self, git: &Git) -> Result<Option<String>> {
+        let name = self.reader(git).call(&["symbolic-ref", "--quiet", "HEAD"]).may_say_no().line()?;
+        Ok(name.strip_prefix("refs/heads/").map(String::from))
+    }
+
     /// The refs under these prefixes, as the lines of a `packed-refs` file.
     pub fn refs(&self, git: &Git, prefixes: &[&str]) -> Result<Vec<u8>> {
         self.reader(git).call(&[&["for-each-ref", "--format=%(objectname) %(refname)"], prefixes].concat()).bytes()

@@ -10,7 +10,7 @@ use super::recording;
 use super::store::Store;
 use super::worktree_removal::remove_folder;
 use crate::error::{Context, Result};
-use crate::files;
+use crate::files::{self, children};
 use crate::settings::Settings;
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -159,8 +159,4 @@ fn is_idle(store: &Path) -> bool {
 fn is_younger(file: &Path, age: Duration) -> bool {
     let modified = file.metadata().and_then(|metadata| metadata.modified());
     modified.is_ok_and(|time| time + age > SystemTime::now())
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

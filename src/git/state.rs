@@ -48,9 +48,7 @@ impl State {
         }
         if state.branch.is_none() {
             // `HEAD` is detached, or on a branch with no commit yet.
-            let reader = repository.reader(&git);
-            let name = reader.call(&["symbolic-ref", "--quiet", "HEAD"]).may_say_no().line()?;
-            state.branch = name.strip_prefix("refs/heads/").map(String::from);
+            state.branch = repository.branch(&git)?;
             state.head = repository.head(&git)?;
         }
         // Git often rewrites it as it was, so its time says nothing.

@@ -46,7 +46,7 @@ pub fn empty_trash(settings: &Settings) -> Result<()> {
 pub fn remove_folder(folder: &Path) -> io::Result<()> {
     // Deleting waits on the disk. What the threads leave goes afterwards.
     if folder.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let entries = files::children(folder);
         thread::scope(|scope| {
             for share in entries.chunks(entries.len() / 8 + 1) {
                 scope.spawn(move || share.iter().for_each(|path| drop(fs::remove_dir_all(path))));

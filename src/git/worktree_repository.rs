@@ -7,7 +7,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use super::command::{Git, text};
@@ -54,11 +53,8 @@ pub fn head_of(settings: &Settings, repository: &Repository) -> Result<Option<St
     repository.head(&Git::find(settings, &repository.root)?)
 }
 
-/// The branch that is checked out, unless `HEAD` is detached.
 pub fn branch_of(settings: &Settings, repository: &Repository) -> Result<Option<String>> {
-    let git = Git::find(settings, &repository.root)?.with("GIT_DIR", &repository.git_dir);
-    let name = git.call(&["symbolic-ref", "--quiet", "HEAD"]).may_say_no().line()?;
-    Ok(name.strip_prefix("refs/heads/").map(String::from))
+    repository.branch(&Git::find(settings, &repository.root)?)
 }
 
 /// The branches and stashes made in the worktree whose commits are not part of what is checked out there.
@@ -90,8 +86,7 @@ fn copy_identity(origin: &Git, git_dir: &Path) -> Result<()> {
             section.extend([key.as_bytes(), b" = ", &quoted(value.as_ref()), b"\n"].concat());
         }
     }
-    let config = git_dir.join("config");
-    files::append_private(&config)?.write_all(&section).cannot("write", &config)
+    files::append(&git_dir.join("config"), &section)
 }
 
 /// Gives the task an index at `head`, with a warm stat cache.

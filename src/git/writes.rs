@@ -1,7 +1,6 @@
 //! The log of what we ourselves wrote in a folder, by which a run at work there is not credited with a merge.
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -26,7 +25,7 @@ impl Index<'_> {
         let written = Written { store: self.store.path.clone(), before: before.into(), after: after.into() };
         // The newline comes first, to end any line that a full disk tore.
         let line = format!("\n{}", serde_json::to_string(&written).cannot("write", &file)?);
-        files::append_private(&file)?.write_all(line.as_bytes()).cannot("write", &file)
+        files::append(&file, line.as_bytes())
     }
 
     /// Where the log ends now.

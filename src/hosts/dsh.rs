@@ -1,6 +1,8 @@
 //! Finds Harness's command, without starting anything.
 
 use std::env;
+use std::fs::File;
+use std::io::Read;
 use std::path::{self, Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -46,6 +48,13 @@ pub fn of_desktop_app(settings: &Settings) -> Option<PathBuf> {
 pub fn on_path(settings: &Settings, name: &Path) -> Option<PathBuf> {
     let folders = env::split_paths(settings.variables.get("PATH")?);
     folders.filter(|folder| folder.is_absolute()).find_map(|folder| install::program_at(&folder.join(name)))
+}
+
+/// Whether a program is a script that opens by calling for Node.
+pub fn mentions_node(program: &Path) -> bool {
+    let mut opening = Vec::new();
+    let read = File::open(program).and_then(|file| file.take(1024).read_to_end(&mut opening));
+    read.is_ok() && String::from_utf8_lossy(&opening).contains("node")
 }
 
 /// Our wheel's `harness` extra puts `dsh` there, in a Python environment that need not be on `PATH`.

@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -84,7 +83,7 @@ pub fn for_boot(settings: &Settings) -> BTreeMap<OsString, OsString> {
 pub fn search_path(settings: &Settings, dsh: &Path, links: &Path) -> Result<OsString> {
     let mut folders = trusted_folders(settings, "PATH");
     // npm's `dsh` cannot start without Node, wherever the user keeps that.
-    if mentions_node(dsh) && !folders.iter().any(|folder| install::program_at(&folder.join("node")).is_some()) {
+    if dsh::mentions_node(dsh) && !folders.iter().any(|folder| install::program_at(&folder.join("node")).is_some()) {
         folders.extend(dsh::on_path(settings, "node".as_ref()).as_deref().and_then(Path::parent).map(Into::into));
     }
     after_launchers(links, folders)
@@ -108,13 +107,6 @@ fn after_launchers(links: &Path, folders: Vec<PathBuf>) -> Result<OsString> {
     Ok(env::join_paths(usable).unwrap_or_default())
 }
 
-/// Whether a program is a script that opens by calling for Node.
-fn mentions_node(program: &Path) -> bool {
-    let mut opening = Vec::new();
-    let read = fs::File::open(program).and_then(|file| file.take(1024).read_to_end(&mut opening));
-    read.is_ok() && String::from_utf8_lossy(&opening).contains("node")
-}
-
 /// The folders that a variable lists, less those that belong to a project.
 fn trusted_folders(settings: &Settings, name: &str) -> Vec<PathBuf> {
     let here = env::current_dir().unwrap_or_default();
@@ -126,7 +118,7 @@ fn trusted_folders(settings: &Settings, name: &str) -> Vec<PathBuf> {
     writable.retain(|folder| folder.is_absolute() && !is_wide(folder));
 
     let is_trusted = |folder: &PathBuf| {
-        let real = sys::real_path(folder).unwrap_or_else(|_| folder.clone());
+        let real = files::real_or_given(folder);
         folder.is_absolute()
             && !writable.iter().any(|place| folder.starts_with(place) || real.starts_with(place))
             && !folder.ends_with("node_modules/.bin")

@@ -1,7 +1,6 @@
 //! `logs/mcp.log`: a line for each call, with no argument and no reply in it.
 
 use std::fs;
-use std::io::Write;
 use std::time::Duration;
 
 use serde_json::json;
@@ -21,8 +20,7 @@ pub fn record(settings: &Settings, client: &Client, tool: &str, took: Duration, 
         let _ = fs::rename(&path, path.with_extension("log.old"));
     }
     let outcome = error.map_or("ok".into(), |error| error.code.to_string());
-    let line = json!({"at": time::iso(time::now()), "client": client.name, "tool": tool, "ms": took.as_millis() as u64, "outcome": outcome});
-    if let Ok(mut log) = files::append_private(&path) {
-        let _ = log.write_all(format!("{line}\n").as_bytes());
-    }
+    let (at, ms) = (time::iso(time::now()), took.as_millis() as u64);
+    let line = json!({"at": at, "client": client.name, "tool": tool, "ms": ms, "outcome": outcome});
+    let _ = files::append(&path, format!("{line}\n").as_bytes());
 }

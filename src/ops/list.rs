@@ -10,7 +10,7 @@ use crate::git::Worktree;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
 use crate::wire::{ListRuns, RunList, Totals};
-use crate::{sys, time};
+use crate::{files, time};
 
 /// How far past `since` the index is read, in case the clock was set back.
 const CLOCK_SLACK_MS: u64 = 24 * 3600 * 1000;
@@ -63,8 +63,7 @@ enum Verdict {
 impl<'a> Filter<'a> {
     fn new(settings: &'a Settings, params: &'a ListRuns) -> Result<Self> {
         // The runs of a folder outlast the folder.
-        let real = |cwd: &Path| sys::real_path(cwd).unwrap_or_else(|_| cwd.into());
-        let folder = params.cwd.as_deref().map(absolute).transpose()?.map(real);
+        let folder = params.cwd.as_deref().map(absolute).transpose()?.map(files::real_or_given);
         let span = params.since.as_deref().map(span_ms).transpose()?;
         let sent_from = span.map_or(0, |span| time::now().saturating_sub(span));
         Ok(Self { settings, params, folder, sent_from, worktrees: HashSet::new() })

@@ -7,15 +7,12 @@ use serde::Serialize;
 use super::merge::own_worktree;
 use super::wait::{Wait, Waited, wait};
 use crate::empty::is_empty;
-use crate::error::Code;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::git::{self, Outcome, Worktree};
 use crate::hosts::{self, Connection, Heard};
 use crate::interrupt::Interrupt;
-use crate::runs::BatchId;
-use crate::runs::{Run, RunId, store};
+use crate::runs::{BatchId, Run, RunId, store};
 use crate::settings::Settings;
-use crate::wire::Until;
 use crate::wire::{Method, Status};
 
 /// How many recent entries a run has at most.
@@ -40,7 +37,7 @@ pub(super) fn current(settings: &Settings, stored: Run) -> Result<Run> {
 
 /// All the runs of a batch as they are now.
 pub fn batch_status(settings: &Settings, id: &BatchId) -> Result<BatchResult> {
-    let look = Wait { ids: id.runs(settings)?, until: Until::All, timeout: Some(Duration::ZERO), until_needed: false };
+    let look = Wait { timeout: Some(Duration::ZERO), ..Wait::for_all(id.runs(settings)?) };
     let Waited { runs, .. } = wait(settings, &look, &Interrupt::new(), |_, _| {})?;
     Ok(BatchResult { batch_id: id.clone(), runs, timed_out: false })
 }

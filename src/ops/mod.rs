@@ -27,8 +27,7 @@ pub use clean::{Cleaned, Kind, clean};
 pub use control::{answer, cancel};
 pub use diff::{Diff, DiffOptions, diff};
 pub use list::list_runs;
-pub use look::status;
-pub use look::{BatchResult, batch_status};
+pub use look::{BatchResult, batch_status, status};
 pub use merge::{MergeOptions, Merged, OneOrMany, Resolving, discard, merge, resolve, warnings};
 pub use send::{MAX_MESSAGE_BYTES, Sender, Sent, Task, send};
 pub use sessions::{

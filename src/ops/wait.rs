@@ -102,6 +102,11 @@ pub fn wait(
 }
 
 impl Wait {
+    /// For all of `ids`, however long they take.
+    pub fn for_all(ids: Vec<RunId>) -> Self {
+        Self { ids, until: Until::All, timeout: None, until_needed: false }
+    }
+
     fn end_for(&self, runs: &[Run]) -> End {
         let finished = runs.iter().filter(|run| run.state.is_final()).count();
         if finished == runs.len() || self.until == Until::Any && finished > 0 {

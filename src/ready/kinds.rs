@@ -2,11 +2,10 @@
 //! a rule of size would take secrets, and build output such as `dist/` lets tests pass on code that has since broken.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Extras, Site};
-use crate::sys;
+use crate::{files, sys};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -99,8 +98,8 @@ pub fn is_environment(folder: &Path) -> bool {
 pub fn instruction_paths(checkout: &Path, subfolder: &Path) -> Vec<String> {
     let files = subfolder.ancestors().flat_map(|folder| INSTRUCTIONS.map(|name| folder.join(name)));
     let mut paths: Vec<_> = files.chain(SKILLS.map(PathBuf::from)).filter(|at| checkout.join(at).exists()).collect();
-    let skills = SKILLS.iter().flat_map(|folder| fs::read_dir(checkout.join(folder)).into_iter().flatten().flatten());
-    let places = paths.iter().map(|path| checkout.join(path)).chain(skills.map(|skill| skill.path()));
+    let skills = SKILLS.iter().flat_map(|folder| files::children(&checkout.join(folder)));
+    let places = paths.iter().map(|path| checkout.join(path)).chain(skills);
     let elsewhere = places.filter_map(|place| sys::real_path(&place).ok().filter(|real| *real != place));
     let linked: Vec<_> = elsewhere.filter_map(|real| Some(real.strip_prefix(checkout).ok()?.to_owned())).collect();
     paths.extend(linked);

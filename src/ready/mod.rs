@@ -171,9 +171,5 @@ impl Prepared {
 }
 
 fn listed(names: &[String]) -> String {
-    let shown: Vec<_> = names.iter().take(NAMED).map(|name| text::one_line(name, 120)).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    text::first_of(names.iter().take(NAMED).map(|name| text::one_line(name, 120)), names.len())
 }

@@ -5,8 +5,9 @@ use std::{env, fs};
 
 use super::kinds::is_environment;
 use super::moves::Moves;
+use crate::files::children;
 use crate::settings::Variables;
-use crate::{files, sys, text};
+use crate::{sys, text};
 
 const PROJECT_FILES: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"];
 
@@ -115,8 +116,4 @@ fn mapped_packages(hook: &str) -> impl Iterator<Item = PathBuf> {
     let paths = lines.flat_map(|line| line.split(['\'', '"'])).map(|word| PathBuf::from(word.replace(r"\\", r"\")));
     let package = |path: PathBuf| if path.ends_with("__init__.py") { path.with_file_name("") } else { path };
     paths.filter(|path| path.is_absolute()).map(package)
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    files::names_in(folder).unwrap_or_default().iter().map(|name| folder.join(name)).collect()
 }

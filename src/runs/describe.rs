@@ -6,7 +6,7 @@ use super::run::{Check, Denied, ShellCommand, Usage};
 use super::{Ask, Question, Request, Run, RunId, State, changes};
 use crate::git::{Outcome, Remarks};
 use crate::settings::Backend;
-use crate::text::{clip, one_line};
+use crate::text::{clip, first_of, one_line};
 
 const MAX_LISTED: usize = 20;
 
@@ -45,7 +45,7 @@ pub fn findings(run: &Run) -> Vec<String> {
         lines.push(run.fallback.clone());
     }
     if !run.waiting_on.is_empty() {
-        lines.push(format!("waiting on: {}", list(&run.waiting_on, String::clone)));
+        lines.push(format!("waiting on: {}", names(&run.waiting_on)));
     }
     lines.extend(run.check.iter().map(check));
     if !run.cleared_check.is_empty() {
@@ -62,7 +62,7 @@ pub fn findings(run: &Run) -> Vec<String> {
     }
     lines.extend(run.commands.iter().map(command));
     if !run.jobs_left.is_empty() {
-        lines.push(format!("jobs still running: {}", list(&run.jobs_left, String::clone)));
+        lines.push(format!("jobs still running: {}", names(&run.jobs_left)));
     }
     lines.extend(interference(run));
     if let Some(worktree) = &run.worktree {
@@ -233,10 +233,6 @@ pub(super) fn list<T>(items: &[T], word: impl Fn(&T) -> String) -> String {
 
 /// The same for items that may be only the first of `total`.
 pub(super) fn list_of<T>(items: &[T], total: Option<usize>, word: impl Fn(&T) -> String) -> String {
-    let mut words: Vec<_> = items.iter().take(MAX_LISTED).map(|item| one_line(&word(item), 200)).collect();
-    let more = total.unwrap_or(items.len()).saturating_sub(words.len());
-    if more > 0 {
-        words.push(format!("and {more} more"));
-    }
-    words.join(", ")
+    let words = items.iter().take(MAX_LISTED).map(|item| one_line(&word(item), 200));
+    first_of(words, total.unwrap_or(items.len()))
 }

@@ -1,20 +1,17 @@
 //! Writing a run's files, for the host that has no plugin to do so. `store` reads them.
 
-use std::io::Write;
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::store::{FORMAT, path_of};
 use super::{LogEvent, Run, RunId};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::settings::Settings;
 use crate::{files, time};
 
 pub fn create(settings: &Settings, run: &Run) -> Result<()> {
     // The line comes first, since a record that no line names is never pruned. Its newline ends any torn one.
     let day = settings.home.join("days").join(&time::iso(run.sent_at)[..10]);
-    append(&day, &format!("\n{}", json!([run.run_id, run.cwd])))?;
+    files::append(&day, format!("\n{}", json!([run.run_id, run.cwd])).as_bytes())?;
     save(settings, run, run.sent_at)
 }
 
@@ -41,9 +38,5 @@ pub fn fields(run: &Run, active_at: u64) -> Value {
 pub fn append_to_log(settings: &Settings, id: &RunId, event: &LogEvent) -> Result<()> {
     let mut line = json!(event);
     line["at"] = time::now().into();
-    append(&path_of(settings, id, "log"), &format!("{line}\n"))
-}
-
-fn append(path: &Path, text: &str) -> Result<()> {
-    files::append_private(path)?.write_all(text.as_bytes()).cannot("write", path)
+    files::append(&path_of(settings, id, "log"), format!("{line}\n").as_bytes())
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::run::Usage;
 use super::{Run, describe};
 use crate::git::Outcome;
-use crate::text::one_line;
+use crate::text::{counted, one_line};
 
 pub const HEADING: [&str; 7] = ["TASK", "RUN", "STATE", "CHECK", "CHANGES", "OUTCOME", "REPLY"];
 
@@ -87,8 +87,7 @@ fn changes(run: &Run) -> String {
     let files = match count {
         0 if may_be_more => return "changes unknown".into(),
         0 => "0 files".into(),
-        1 => format!("1 file +{added} -{deleted}"),
-        _ => format!("{count} files +{added} -{deleted}"),
+        _ => format!("{} +{added} -{deleted}", counted(count, "file")),
     };
     if may_be_more { format!("{files} or more") } else { files }
 }

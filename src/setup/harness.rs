@@ -1,7 +1,5 @@
 //! Which Harness is installed, and what it supports.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use super::{Setup, Status, Step, program};
@@ -63,10 +61,7 @@ pub fn limits(settings: &Settings, reason: &str) -> String {
 
 /// The version of the Node that `dsh` runs on, if that is too old.
 fn old_node(settings: &Settings, dsh: &Path) -> Option<String> {
-    let mut opening = Vec::new();
-    File::open(dsh).ok()?.take(1024).read_to_end(&mut opening).ok()?;
-    let node =
-        dsh::on_path(settings, "node".as_ref()).filter(|_| String::from_utf8_lossy(&opening).contains("node"))?;
+    let node = dsh::on_path(settings, "node".as_ref()).filter(|_| dsh::mentions_node(dsh))?;
     let version = program::dsh(settings, &node, &["--version".as_ref()]).ok()?;
     let numbers: Vec<u32> = version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect();
     (numbers[..] < OLDEST_NODE[..]).then_some(version)

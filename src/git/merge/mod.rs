@@ -35,6 +35,7 @@ pub use undo::{Undone, is_undone, note_undone, undo_run};
 use super::command::text;
 use super::index::Paths;
 use crate::error::{Code, Error, Result};
+use crate::text::first_of;
 
 /// Whether anybody is at work in the worktree at a path.
 pub type InUse<'a> = &'a dyn Fn(&Path) -> Result<bool>;
@@ -74,8 +75,6 @@ impl Refusal {
 
 /// The first few names, and a count of the rest.
 fn some_of(names: impl IntoIterator<Item = String>) -> String {
-    let mut names = names.into_iter();
-    let mut shown: Vec<_> = names.by_ref().take(30).collect();
-    shown.extend(Some(names.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
-    shown.join(", ")
+    let names: Vec<_> = names.into_iter().collect();
+    first_of(names.iter().take(30).cloned(), names.len())
 }
