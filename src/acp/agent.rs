@@ -17,7 +17,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::hosts::boot::last_words;
 use crate::hosts::fallback::Launch;
 use crate::settings::{Permission, Settings};
-use crate::sync::lock;
+use crate::sync::{lock, tell};
 use crate::{files, ids, sys};
 
 /// How long Harness may take to start, or over anything else but a prompt. Callers give up after two minutes.
@@ -193,11 +193,6 @@ impl Agent {
         let said = fs::read_to_string(&self.log).unwrap_or_default();
         Error::new(Code::Interrupted, format!("Harness stopped. It said:\n{}", last_words(&said)))
     }
-}
-
-/// A listener that has left misses nothing that it wants.
-pub fn tell(listener: &Sender<Event>, event: Event) {
-    let _ = listener.send(event);
 }
 
 fn refusal(options: &Value) -> Value {

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::agent::{Event, tell};
+use super::agent::Event;
 use crate::error::{Error, Result};
 use crate::interrupt::Interrupt;
 use crate::runs::{LogEvent, Run, RunId, State, record};
 use crate::settings::Settings;
-use crate::sync::lock;
+use crate::sync::{lock, tell};
 use crate::text::clip;
 use crate::time;
 

@@ -121,7 +121,12 @@ impl Args {
 
     /// Prints a command's result: as JSON if that was asked for, or else as `plain` words it.
     pub fn print<T: Serialize>(&self, result: &T, plain: impl FnOnce(&T) -> String) -> Result<Exit> {
-        if self.has("json") { output::json(result) } else { output::line(&plain(result)) }.map(|()| Exit::Completed)
+        if self.has("json") {
+            output::json(result)?;
+        } else {
+            output::line(&plain(result))?;
+        }
+        Ok(Exit::Completed)
     }
 
     pub fn wrong(&self, cause: impl std::fmt::Display) -> Error {

@@ -294,7 +294,11 @@ pub const COMMANDS: &[Command] = &[
         about: "Serve the MCP tools on stdin and stdout\nThis is also what dsh-baton does with no arguments and a pipe on stdin.",
         flags: &[],
         examples: "claude mcp add dsh-baton -- %",
-        run: |args| args.exactly::<0>().map(|_| mcp::serve()).map(|()| Exit::Completed),
+        run: |args| {
+            args.exactly::<0>()?;
+            mcp::serve();
+            Ok(Exit::Completed)
+        },
     },
     Command {
         name: fallback::COMMAND,

@@ -29,9 +29,13 @@ pub fn logs(args: &Args) -> Result<Exit> {
     }
     let request = Wait::for_all(vec![id.clone()]);
     let mut printed = Ok(());
-    let waited =
-        ops::wait(&settings, &request, &Interrupt::new(), |_, _| printed = printed.clone().and_then(|()| print_new()))?;
-    printed.and_then(|()| print_new())?;
+    let waited = ops::wait(&settings, &request, &Interrupt::new(), |_, _| {
+        if printed.is_ok() {
+            printed = print_new();
+        }
+    })?;
+    printed?;
+    print_new()?;
     Ok(Exit::for_wait(&waited))
 }
 

@@ -30,7 +30,9 @@ pub fn diff(args: &Args) -> Result<Exit> {
         output::json(&result)?;
     } else {
         output::bytes(&patch)?;
-        notes.iter().for_each(|note| output::note(note));
+        for note in &notes {
+            output::note(note);
+        }
     }
     Ok(Exit::Completed)
 }

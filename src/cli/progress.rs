@@ -46,8 +46,9 @@ impl Progress {
         // The steps of thirty tasks would bury their result.
         let is_step_of_many = runs.len() > 1 && run.batch_id.is_some() && !run.state.is_final();
         let is_news = is_news && (!is_step_of_many || run.phase.starts_with("retrying"));
-        if is_news && self.said.insert(changed, line.clone()).as_ref() != Some(&line) {
+        if is_news && self.said.get(&changed) != Some(&line) {
             output::note(&format!("{} {line}", label(run)));
+            self.said.insert(changed, line);
         }
     }
 

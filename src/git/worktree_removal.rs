@@ -49,7 +49,11 @@ pub fn remove_folder(folder: &Path) -> io::Result<()> {
         let entries = files::children(folder);
         thread::scope(|scope| {
             for share in entries.chunks(entries.len() / 8 + 1) {
-                scope.spawn(move || share.iter().for_each(|path| drop(fs::remove_dir_all(path))));
+                scope.spawn(move || {
+                    for path in share {
+                        let _ = fs::remove_dir_all(path);
+                    }
+                });
             }
         });
     }

@@ -139,7 +139,9 @@ impl Card {
     /// Clears away what a dead Harness left. Its names are never used again, so this cannot hit a successor.
     pub fn sweep(&self, settings: &Settings) {
         // A caller in a sandbox cannot, and the next one will.
-        let _ = sys::SOCKETS_ARE_FILES.then(|| fs::remove_file(&self.socket));
+        if sys::SOCKETS_ARE_FILES {
+            let _ = fs::remove_file(&self.socket);
+        }
         let _ = fs::remove_dir_all(super::engine::folder_of(settings, &self.id));
         let _ = fs::remove_file(path_of(settings, &self.id));
     }

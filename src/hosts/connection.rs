@@ -197,7 +197,9 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         // The plugin removes a ticket that it has read.
-        let _ = self.ticket.as_ref().map(fs::remove_file);
+        if let Some(ticket) = &self.ticket {
+            let _ = fs::remove_file(ticket);
+        }
     }
 }
 

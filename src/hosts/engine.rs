@@ -47,7 +47,9 @@ pub fn fallback_reason(settings: &Settings) -> Result<Option<String>> {
         (Some(_), _) => Ok(None),
         (None, None) => {
             let card = start(settings)?;
-            Connection::open(settings, &card)?.map(|connection| connection.stop_host(settings, false)).transpose()?;
+            if let Some(connection) = Connection::open(settings, &card)? {
+                connection.stop_host(settings, false)?;
+            }
             Ok(card.fallback)
         }
     }
@@ -141,8 +143,12 @@ impl Recipe {
             }
             match booted? {
                 Boot::Unfit(reason) => fit = fit.next(&reason),
-                Boot::Up(card) if known.as_ref() == Some(&fit) => return Ok(*card),
-                Boot::Up(card) => return fit.remember(settings, &self.key).map(|()| *card),
+                Boot::Up(card) => {
+                    if known.as_ref() != Some(&fit) {
+                        fit.remember(settings, &self.key)?;
+                    }
+                    return Ok(*card);
+                }
             }
         }
     }

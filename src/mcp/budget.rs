@@ -50,7 +50,9 @@ fn shrink(value: &Value, share: usize) -> Value {
             let most_items = (share / BYTES_PER_ITEM).max(1);
             for (name, field) in fields {
                 match field {
-                    _ if name == "wait_command" => drop(kept.insert(name.clone(), field.clone())),
+                    _ if name == "wait_command" => {
+                        kept.insert(name.clone(), field.clone());
+                    }
                     // Part of an output would not match its schema.
                     _ if name == "output" && field.to_string().len() > share => {
                         kept.insert("output_rest".into(), "dsh_status".into());
@@ -76,7 +78,9 @@ fn shrink(value: &Value, share: usize) -> Value {
                         );
                         kept.insert(format!("{name}_omitted"), (items.len() - most_items).into());
                     }
-                    _ => drop(kept.insert(name.clone(), shrink(field, share))),
+                    _ => {
+                        kept.insert(name.clone(), shrink(field, share));
+                    }
                 }
             }
             kept.into()

@@ -81,14 +81,16 @@ pub fn call_tool(
         Fault::new(INVALID_PARAMS, format!("there is no tool {:.100}; list the tools", params["name"].to_string()))
     })?;
     let started = Instant::now();
-    let outcome = server.settings.as_ref().map_err(Error::clone).map(|settings| {
-        let outcome = Arguments::check(tool, params["arguments"].take()).and_then(|arguments| {
-            (tool.run)(&Call { server, settings, client, arguments, params: &params, interrupt, started })
-        });
-        log::record(settings, client, tool.name, started.elapsed(), outcome.as_ref().err());
-        outcome.unwrap_or_else(|error| Output::error(&error)).with_warnings(ops::warnings(settings))
+    let settings = match &server.settings {
+        Ok(settings) => settings,
+        Err(error) => return Ok(Output::error(error).into_result()),
+    };
+    let outcome = Arguments::check(tool, params["arguments"].take()).and_then(|arguments| {
+        (tool.run)(&Call { server, settings, client, arguments, params: &params, interrupt, started })
     });
-    Ok(outcome.unwrap_or_else(|error| Output::error(&error)).into_result())
+    log::record(settings, client, tool.name, started.elapsed(), outcome.as_ref().err());
+    let output = outcome.unwrap_or_else(|error| Output::error(&error));
+    Ok(output.with_warnings(ops::warnings(settings)).into_result())
 }
 
 impl Call<'_> {
@@ -126,10 +128,10 @@ impl Call<'_> {
     }
 
     fn first_root(&self) -> Option<PathBuf> {
-        let listed = self
-            .client
-            .lists_roots()
-            .then(|| self.server.ask("roots/list", json!({}), self.interrupt, ROOTS_TIMEOUT))??;
+        if !self.client.lists_roots() {
+            return None;
+        }
+        let listed = self.server.ask("roots/list", json!({}), self.interrupt, ROOTS_TIMEOUT)?;
         let mut pieces = listed["roots"][0]["uri"].as_str()?.strip_prefix("file://")?.split('%');
         let mut bytes = pieces.next()?.as_bytes().to_vec();
         for piece in pieces {

@@ -17,7 +17,7 @@ use super::rpc::{self, Fault, INTERNAL_ERROR, INVALID_REQUEST, Id, Line, Message
 use crate::error::Result;
 use crate::interrupt::Interrupt;
 use crate::settings::Settings;
-use crate::sync::lock;
+use crate::sync::{lock, tell};
 
 const MAX_CALLS: usize = 512;
 /// How long calls may take to finish after the client has closed our input. Waits end at once.
@@ -61,10 +61,16 @@ pub fn serve() {
         };
         let (server, at_work) = (Arc::clone(&server), at_work.clone());
         let finish = move || {
-            work(&server).inspect(|response| write(response));
+            if let Some(response) = work(&server) {
+                write(&response);
+            }
             drop(at_work);
         };
-        if blocks { drop(thread::spawn(finish)) } else { finish() }
+        if blocks {
+            thread::spawn(finish);
+        } else {
+            finish();
+        }
     }
     lock(&server.calls).values().for_each(Interrupt::fire);
     drop(at_work);
@@ -81,7 +87,7 @@ impl Server {
         let number = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (id, (sender, answer)) = (Id(number.to_string()), mpsc::channel());
         lock(&self.questions).insert(id.clone(), sender.clone());
-        interrupt.on_fire(move || drop(sender.send(None)));
+        interrupt.on_fire(move || tell(&sender, None));
         write(&json!({"jsonrpc": "2.0", "id": number, "method": method, "params": params}).to_string());
         let result = answer.recv_timeout(limit).ok().flatten();
         if lock(&self.questions).remove(&id).is_some() {
@@ -113,10 +119,16 @@ impl Server {
                 return Box::new(move |server| server.respond(&id, &method, params, &interrupt));
             }
             Message::Notification { method, params } if method == "notifications/cancelled" => {
-                lock(&self.calls).remove(&Id(params["requestId"].to_string())).inspect(Interrupt::fire);
+                if let Some(call) = lock(&self.calls).remove(&Id(params["requestId"].to_string())) {
+                    call.fire();
+                }
             }
             Message::Notification { .. } => {}
-            Message::Response { id, result } => drop(lock(&self.questions).remove(&id).map(|asker| asker.send(result))),
+            Message::Response { id, result } => {
+                if let Some(asker) = lock(&self.questions).remove(&id) {
+                    tell(&asker, result);
+                }
+            }
         }
         Box::new(|_| None)
     }

@@ -11,6 +11,7 @@ use crate::hosts::{self, Card, Connection, Kind, engine};
 use crate::interrupt::Interrupt;
 use crate::runs::RunId;
 use crate::settings::Settings;
+use crate::sync::tell;
 
 /// How long a forced stop lets engines leave in good order. One that works at all takes six seconds at most.
 const GRACE: Duration = Duration::from_secs(8);
@@ -61,7 +62,7 @@ pub fn stop(settings: &Settings, force: bool) -> Result<Engines> {
 /// Asks an engine to leave, on a thread that a hung engine may keep.
 fn ask_aside(settings: Settings, card: Card, force: bool) -> Receiver<Result<Outcome>> {
     let (sender, answer) = mpsc::channel();
-    thread::spawn(move || drop(sender.send(ask(&settings, &card, force))));
+    thread::spawn(move || tell(&sender, ask(&settings, &card, force)));
     answer
 }
 

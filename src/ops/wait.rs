@@ -10,6 +10,7 @@ use crate::hosts::Frame;
 use crate::interrupt::Interrupt;
 use crate::runs::{Run, RunId, store};
 use crate::settings::Settings;
+use crate::sync::tell;
 use crate::sys;
 use crate::wire::{Status, Until, WaitResult, Watch};
 
@@ -63,7 +64,7 @@ pub fn wait(
     }
     let (sender, updates) = mpsc::channel();
     let waker = sender.clone();
-    interrupt.on_fire(move || drop(waker.send(None)));
+    interrupt.on_fire(move || tell(&waker, None));
     let over = Interrupt::new();
     sys::allow_many_connections();
 
@@ -73,7 +74,7 @@ pub fn wait(
             let (id, sender, over) = (&wait.ids[place], sender.clone(), &over);
             let watcher = thread::Builder::new().spawn_scoped(scope, move || {
                 let outcome = follow(settings, id, over, place, &sender);
-                sender.send(Some((place, outcome))).ok()
+                tell(&sender, Some((place, outcome)));
             });
             watcher.map_err(|cause| Error::failed(format!("cannot wait for so many runs: {cause}; wait for fewer")))?;
         }
@@ -151,7 +152,7 @@ fn follow(settings: &Settings, id: &RunId, over: &Interrupt, place: usize, sende
         silent_drops += 1;
         loop {
             match connection.next::<Watch>()? {
-                Frame::Progress(run) => drop(sender.send(Some((place, Ok(run))))),
+                Frame::Progress(run) => tell(sender, Some((place, Ok(run)))),
                 Frame::Result(run) => return Ok(run),
                 Frame::Lost => break,
             }

@@ -56,13 +56,12 @@ pub fn patch(settings: &Settings, id: &RunId) -> Result<Vec<u8>> {
 pub fn log_since(settings: &Settings, id: &RunId, offset: &mut u64) -> Result<String> {
     let path = path_of(settings, id, "log");
     let mut bytes = Vec::new();
-    match File::open(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
-        file => drop(
-            file.and_then(|mut file| file.seek(SeekFrom::Start(*offset)).and(file.read_to_end(&mut bytes)))
-                .cannot("read", &path)?,
-        ),
-    }
+    let mut file = match File::open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(String::new()),
+        opened => opened.cannot("read", &path)?,
+    };
+    file.seek(SeekFrom::Start(*offset)).cannot("read", &path)?;
+    file.read_to_end(&mut bytes).cannot("read", &path)?;
     bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
     *offset += bytes.len() as u64;
     Ok(String::from_utf8_lossy(&bytes).into())
@@ -79,7 +78,8 @@ pub fn newest_first(settings: &Settings, mut take: impl FnMut(RunId, &Path) -> b
         while end > 0 {
             let start = end.saturating_sub(BLOCK);
             let mut block = vec![0; (end - start) as usize];
-            file.seek(SeekFrom::Start(start)).and(file.read_exact(&mut block)).cannot("read", &day)?;
+            file.seek(SeekFrom::Start(start)).cannot("read", &day)?;
+            file.read_exact(&mut block).cannot("read", &day)?;
             block.append(&mut rest);
             // Each line opens with a newline, so what stands before the first belongs to the block before.
             let mut lines = block.split(|byte| *byte == b'\n');

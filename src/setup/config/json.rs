@@ -69,8 +69,12 @@ fn update(object: &CstObject, before: &Object, after: &Object) {
             (Some(Value::Array(old)), Value::Array(new)) => {
                 let array = property.array_value_or_set();
                 let (dropped, added) = list_difference(old, new);
-                dropped.into_iter().for_each(|place| array.elements().swap_remove(place).remove());
-                added.iter().for_each(|item| drop(array.append(input(item))));
+                for place in dropped {
+                    array.elements().swap_remove(place).remove();
+                }
+                for item in added {
+                    array.append(input(item));
+                }
             }
             _ => property.set_value(input(new)),
         }

@@ -78,7 +78,9 @@ fn update(parent: &mut Item, before: &Object, after: &Object, orphans: &mut Orph
             (Some(item), Some(Value::Object(old)), Value::Object(new)) => update(item, old, new, orphans),
             (Some(Item::Value(toml_edit::Value::Array(array))), Some(Value::Array(old)), Value::Array(new)) => {
                 let (dropped, added) = list_difference(old, new);
-                dropped.into_iter().for_each(|place| drop(array.remove(place)));
+                for place in dropped {
+                    array.remove(place);
+                }
                 array.extend(added.iter().map(new_value));
             }
             (Some(Item::Value(value)), ..) => {
@@ -86,8 +88,10 @@ fn update(parent: &mut Item, before: &Object, after: &Object, orphans: &mut Orph
                 *value = new_value(new);
                 *value.decor_mut() = decor;
             }
-            _ if is_inline => drop(table.insert(key, new_value(new).into())),
-            _ => drop(table.insert(key, new_item(new))),
+            _ => {
+                let item = if is_inline { new_value(new).into() } else { new_item(new) };
+                table.insert(key, item);
+            }
         }
     }
 }
