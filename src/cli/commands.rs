@@ -334,10 +334,10 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: "worktree",
-        usage: "create DIR | open DIR | ready DIR | variables DIR | fill NAME RUN | sweep",
+        usage: "create (then | now) | open DIR | ready DIR | variables DIR | fill NAME RUN | sweep",
         about: "\nThe plugin and dsh-baton run this to make, fill and delete worktrees. It is not a stable interface.",
         flags: &[],
-        examples: "% create .",
+        examples: "% open .",
         run: worktree::worktree,
     },
 ];

@@ -42,8 +42,8 @@ fn turn(settings: &Settings, entry: &Entry) -> Result<()> {
     });
     let ask = |need| {
         output::json(&need)?;
-        let patience = if matches!(need, Need::Evidence) { EVIDENCE_LIMIT } else { Duration::MAX };
-        answers.recv_timeout(patience).map_err(|_| Error::failed("the run has given up its turn"))
+        let limit = if matches!(need, Need::Evidence) { EVIDENCE_LIMIT } else { Duration::MAX };
+        answers.recv_timeout(limit).map_err(|_| Error::failed("the run has given up its turn"))
     };
     output::json(&queue::take_turn(settings, entry, &Plugin { ask: &ask, writing: &WRITING }))
 }

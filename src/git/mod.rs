@@ -30,8 +30,8 @@ mod writes;
 
 pub use changes::{Changes, FileChange, GitChanges, Moved};
 pub use merge::{
-    Arrival, CaughtUp, Conflict, Joint, Moves, Refusal, Remarks, Step, Terms, Undone, interrupted_writes, is_undone,
-    joints, not_kept, note_undone, patch_of, undo_run,
+    Arrival, CaughtUp, Conflict, Joint, MergeParams, Moves, Refusal, Remarks, Step, Undone, interrupted_writes,
+    is_undone, joints, not_kept, note_undone, patch_of, undo_run,
 };
 pub use patch::{patch_for_path, without_binary_data};
 pub use recording::Recording;

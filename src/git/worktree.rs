@@ -207,7 +207,7 @@ impl Worktree {
     }
 
     /// Whether a path is, or lies in, a cache or copy that holds none of the task's work, and so may be deleted.
-    pub(super) fn is_spare(&self, _settings: &Settings, path: &[u8]) -> bool {
+    pub(super) fn is_spare(&self, path: &[u8]) -> bool {
         let path = sys::path_from_bytes(path);
         let is_unchanged = |copy: &String| {
             self.prepared.stamps.get(copy).is_none_or(|stamp| *stamp == ready::stamp(&self.path.join(copy)))

@@ -22,7 +22,7 @@ const HIDDEN: &str = "*KEY* *PASSWORD* *SECRET* *TOKEN* DSH_*";
 
 /// These stay Harness's own: the sandbox lets a task write in no other temp folder, and PowerShell works out its module
 /// path as it starts.
-const HARNESSS_OWN: &str = "TMPDIR TMP TEMP PSMODULEPATH";
+const KEPT_BY_HARNESS: &str = "TMPDIR TMP TEMP PSMODULEPATH";
 
 /// Git reads its settings from numbered pairs, and fails outright once the keys among them are hidden.
 const GIT_PAIRS: &str = "GIT_CONFIG_COUNT GIT_CONFIG_VALUE_*";
@@ -30,7 +30,7 @@ const GIT_PAIRS: &str = "GIT_CONFIG_COUNT GIT_CONFIG_VALUE_*";
 /// What goes with a run. `in_project` says that the sender is a shell, or a client that starts where its user works.
 pub fn for_task(settings: &Settings, in_project: bool) -> Environment {
     let goes = |name: &OsStr| {
-        ![HIDDEN, HARNESSS_OWN, GIT_PAIRS].iter().any(|list| is_listed(list, &name.to_ascii_uppercase()))
+        ![HIDDEN, KEPT_BY_HARNESS, GIT_PAIRS].iter().any(|list| is_listed(list, &name.to_ascii_uppercase()))
     };
     let variables = whole(settings).into_iter().filter(|(name, _)| goes(name));
     Environment {

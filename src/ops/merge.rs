@@ -9,7 +9,7 @@ use super::history::{is_half_done, last_check, latest};
 use super::sessions::at_work;
 use super::{Sender, Sent, Task, batch_status, refuse_inside_task, send, status};
 use crate::error::{Code, Error, Result};
-use crate::git::{self, Arrival, Moves, Refusal, Terms, Worktree};
+use crate::git::{self, Arrival, MergeParams, Moves, Refusal, Worktree};
 use crate::runs::{Named, Run, RunId};
 use crate::settings::Settings;
 use crate::wire::{Options, Target};
@@ -67,7 +67,7 @@ pub fn merge(settings: &Settings, names: &[Named], options: &MergeOptions) -> Re
         if !options.force {
             check_finished(settings, run, names)?;
         }
-        let terms = Terms {
+        let params = MergeParams {
             run: &run.run_id.to_string(),
             force: options.force,
             any_branch: options.force,
@@ -79,7 +79,7 @@ pub fn merge(settings: &Settings, names: &[Named], options: &MergeOptions) -> Re
             in_use: &|path| is_in_use(settings, path),
             written: &|| {},
         };
-        worktree.merge(settings, &terms)
+        worktree.merge(settings, &params)
     };
     let mut results = Vec::new();
     for run in with_worktrees(settings, names)? {

@@ -10,7 +10,7 @@ use super::history::last_check;
 use super::merge::is_in_use;
 use super::sessions::at_work;
 use crate::error::{Code, Error, Result};
-use crate::git::{Arrival, CaughtUp, Moves, Refusal, Terms, Worktree};
+use crate::git::{Arrival, CaughtUp, MergeParams, Moves, Refusal, Worktree};
 use crate::runs::RunId;
 use crate::settings::Settings;
 use crate::sync::lock;
@@ -112,7 +112,7 @@ fn try_turn(settings: &Settings, entry: &Entry, plugin: &Plugin) -> std::result:
                 passed = Some(worktree.tree(settings)?);
             }
         }
-        let terms = Terms {
+        let params = MergeParams {
             run: &run,
             force: false,
             any_branch: entry.any_branch,
@@ -131,7 +131,7 @@ fn try_turn(settings: &Settings, entry: &Entry, plugin: &Plugin) -> std::result:
         };
         (plugin.ask)(Need::Write)?;
         let _writing = lock(plugin.writing);
-        match worktree.merge(settings, &terms) {
+        match worktree.merge(settings, &params) {
             Ok(arrival) => return Ok(Turn::Merged(arrival)),
             Err(refusal) if round < ROUNDS && may_pass(&refusal) => {}
             Err(refusal) => return Err(refusal),

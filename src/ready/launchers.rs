@@ -13,8 +13,8 @@ pub fn relocate(launcher: &[u8], moves: &Moves) -> Content {
     }
     let is_shebang = |at: &usize| launcher[..*at].ends_with(b"#!") || launcher[..*at].ends_with(b"#!\"");
     let moved = match places.iter().filter(|at| !is_shebang(at)).collect::<Vec<_>>()[..] {
-        [] if !is_uvs(launcher) => of_pip(launcher, places[0], moves),
-        [at] if is_uvs(launcher) => of_uv(launcher, *at),
+        [] if !is_from_uv(launcher) => of_pip(launcher, places[0], moves),
+        [at] if is_from_uv(launcher) => of_uv(launcher, *at),
         _ => None,
     };
     moved.map_or(Content::Unsafe, Content::New)
@@ -39,7 +39,7 @@ fn of_uv(launcher: &[u8], at: usize) -> Option<Vec<u8>> {
     Some([&launcher[..at], relative.as_bytes(), &launcher[at + length..]].concat())
 }
 
-fn is_uvs(launcher: &[u8]) -> bool {
+fn is_from_uv(launcher: &[u8]) -> bool {
     let resource: Vec<_> = "UV_PYTHON_PATH".encode_utf16().flat_map(u16::to_le_bytes).collect();
     [b"UVSC", b"UVUV"].iter().any(|mark| launcher.ends_with(*mark)) || find(launcher, &resource).is_some()
 }

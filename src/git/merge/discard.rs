@@ -35,7 +35,7 @@ impl Worktree {
             Some(Ok(rest)) => rest,
             Some(Err(_)) => {
                 let all = files::names_in(&worktree.path)?.into_iter().map(String::into_bytes);
-                worktree.worth_keeping(settings, &all.filter(|name| name != GIT).collect())
+                worktree.worth_keeping(&all.filter(|name| name != GIT).collect())
             }
             None => Paths::new(),
         };
@@ -64,7 +64,7 @@ impl Worktree {
         let work = Work::of(settings, self)?;
         landing.store.keep(&work.git, &[&landing.before, &work.tree])?;
         write_patch(&work.git, &landing.before, &work.tree, &landing::patch_file(settings, self))?;
-        let mut rest = self.worth_keeping(settings, &work.rest);
+        let mut rest = self.worth_keeping(&work.rest);
         if on_disk(&self.path, GIT).is_dir() && !work_set_aside(settings, self, &work.git)?.is_empty() {
             rest.insert(GIT.into());
         }

@@ -24,7 +24,7 @@ use crate::git::worktree_repository::branch_of;
 use crate::settings::Settings;
 use crate::{files, ready, sys};
 
-pub struct Terms<'a> {
+pub struct MergeParams<'a> {
     /// The caller's name for the work, for messages.
     pub run: &'a str,
     /// Even if the check failed, or a conflict that has no markers was never resolved.
@@ -88,24 +88,24 @@ pub struct Remarks {
 
 impl Worktree {
     /// Merges the worktree's changes into the checkout as uncommitted edits, and ends the worktree.
-    pub fn merge(&self, settings: &Settings, terms: &Terms) -> std::result::Result<Arrival, Refusal> {
-        let target = self.wait_ready(settings)?.target(settings, terms.into)?;
+    pub fn merge(&self, settings: &Settings, params: &MergeParams) -> std::result::Result<Arrival, Refusal> {
+        let target = self.wait_ready(settings)?.target(settings, params.into)?;
         let checkout = Checkout::lock(settings, &target.root)?;
         let again = format!("{} Look at them, move aside what is in the way, and merge again", nothing_merged(self));
-        match checkout.settle(terms.in_use)? {
+        match checkout.settle(params.in_use)? {
             Some(Settled::Finished(write, Some(arrival))) if write.purpose.merges(self) => return Ok(arrival),
             Some(Settled::TakenBack(write, strangers)) if write.purpose.merges(self) && !strangers.is_empty() => {
                 return Err(Refusal::of_strangers(&strangers, &again));
             }
             _ => {}
         }
-        let worktree = self.idle(settings, terms.run, terms.in_use)?.aimed_at(target)?;
-        let mut write = worktree.plan(settings, terms)?;
+        let worktree = self.idle(settings, params.run, params.in_use)?.aimed_at(target)?;
+        let mut write = worktree.plan(settings, params)?;
         let strangers = checkout.write(&mut write)?;
         if !strangers.is_empty() {
             return Err(Refusal::of_strangers(&strangers, &again));
         }
-        (terms.written)();
+        (params.written)();
         Ok(finish(&checkout, &write, &worktree)?)
     }
 
@@ -176,27 +176,27 @@ impl Worktree {
     }
 
     /// The write that would merge the worktree.
-    fn plan(&self, settings: &Settings, terms: &Terms) -> std::result::Result<Write, Refusal> {
+    fn plan(&self, settings: &Settings, params: &MergeParams) -> std::result::Result<Write, Refusal> {
         let base = &self.start;
         let (mut work, ours) = Work::beside_checkout(settings, self)?;
-        if !terms.any_branch && !work.edits.is_empty() {
+        if !params.any_branch && !work.edits.is_empty() {
             self.check_branch(settings)?;
         }
-        if !terms.force && !work.edits.is_empty() {
-            self.check_passed(terms)?;
+        if !params.force && !work.edits.is_empty() {
+            self.check_passed(params)?;
         }
         work.check_whole(settings, self)?;
         let mut conflicts = self.unresolved(&work)?;
-        conflicts.retain(|conflict| conflict.has_markers() || !terms.force);
-        if !conflicts.is_empty() && !terms.markers {
+        conflicts.retain(|conflict| conflict.has_markers() || !params.force);
+        if !conflicts.is_empty() && !params.markers {
             return Err(self.refuse_conflicts("the worktree has conflicts that nobody has resolved", conflicts));
         }
         let git = base.store.git(settings, &base.repository.root)?;
-        self.check_moves(&git, &work, &ours, terms.moves)?;
+        self.check_moves(&git, &work, &ours, params.moves)?;
 
         let theirs = work.without_stray_links(self)?;
         let merged = three_way(&git, &base.store, &base.tree, [(CHECKOUT, &ours), (TASK, &theirs)])?;
-        if !merged.conflicts.is_empty() && !terms.markers {
+        if !merged.conflicts.is_empty() && !params.markers {
             self.note_conflict()?;
             return Err(
                 self.refuse_conflicts("the worktree and the checkout have conflicting changes", merged.conflicts)
@@ -209,29 +209,29 @@ impl Worktree {
         conflicts.extend(merged.conflicts);
 
         let files = write_patch(&git, &ours, &merged.tree, &landing::patch_file(settings, self))?;
-        let unchecked = terms.passed.map(|passed| edits_between(&git, passed, &merged.tree)).transpose()?;
+        let unchecked = params.passed.map(|passed| edits_between(&git, passed, &merged.tree)).transpose()?;
         let modes = modes_of_new_files(&base.repository.root, &self.path, &files);
         let remarks = Remarks {
             unchecked_with: unchecked.iter().flatten().map(|edit| text(&edit.path)).collect(),
             deleted_untracked: deleted_untracked(settings, base, &work, &files)?,
             needs_install: files.iter().map(|file| file.path.clone()).filter(|at| ready::lists_packages(at)).collect(),
-            set_aside: self.worth_keeping(settings, &work.rest).iter().map(|path| text(path)).collect(),
+            set_aside: self.worth_keeping(&work.rest).iter().map(|path| text(path)).collect(),
             ignored_files_in: None,
             conflicts,
         };
         let checked = unchecked.is_some_and(|edits| edits.is_empty());
         let arrival = Arrival { into: self.origin.clone(), files, checked, remarks };
-        let purpose = Purpose::Merge { run: terms.run.into(), worktree: Handle::of(self), work: work.tree, arrival };
+        let purpose = Purpose::Merge { run: params.run.into(), worktree: Handle::of(self), work: work.tree, arrival };
         let mut write = Write::new(&base.repository, &base.store, [&ours, &merged.tree], purpose);
         write.modes = modes;
         Ok(write)
     }
 
-    fn check_passed(&self, terms: &Terms) -> Result<()> {
-        let (run, kept) = (terms.run, nothing_merged(self));
+    fn check_passed(&self, params: &MergeParams) -> Result<()> {
+        let (run, kept) = (params.run, nothing_merged(self));
         let remedy = "Merge with resolve to have the worker mend it, or with force to take it as it is";
         let message = format!("the last check in the worktree of {run} failed. {kept} {remedy}");
-        if terms.check_failed { Err(Error::new(Code::CheckFailed, message)) } else { Ok(()) }
+        if params.check_failed { Err(Error::new(Code::CheckFailed, message)) } else { Ok(()) }
     }
 
     fn check_moves(&self, git: &Git, work: &Work, ours: &str, allowed: Moves) -> Result<()> {

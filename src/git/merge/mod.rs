@@ -24,7 +24,7 @@ use serde::Serialize;
 pub use catch_up::CaughtUp;
 pub(super) use edits::{apply_to_index, edits_between};
 pub use joint::{Joint, joints};
-pub use land::{Arrival, Moves, Remarks, Terms};
+pub use land::{Arrival, MergeParams, Moves, Remarks};
 pub use landing::not_kept;
 pub use preview::{Step, patch_of};
 pub use purpose::interrupted_writes;

@@ -24,7 +24,7 @@ impl Worktree {
         if !commits.is_empty() {
             return Ok(Some(format!("it has commits in {}", some_of(commits))));
         }
-        let rest: Vec<_> = self.worth_keeping(settings, &work.rest).iter().map(|path| text(path)).collect();
+        let rest: Vec<_> = self.worth_keeping(&work.rest).iter().map(|path| text(path)).collect();
         Ok((!rest.is_empty()).then(|| format!("it has new ignored files: {}", some_of(rest))))
     }
 }

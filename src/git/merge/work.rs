@@ -110,16 +110,16 @@ impl Worktree {
     pub(super) fn beyond(&self, settings: &Settings, tree: &str) -> Result<Paths> {
         let Work { edits, mut rest, .. } = Work::since(settings, self, tree)?;
         rest.extend(edits.into_iter().filter(|edit| edit.new.is_some()).map(|edit| edit.path));
-        Ok(self.worth_keeping(settings, &rest))
+        Ok(self.worth_keeping(&rest))
     }
 
     /// Leaves out the copies that were made for the task, which nobody will miss.
-    pub(super) fn worth_keeping(&self, settings: &Settings, paths: &Paths) -> Paths {
+    pub(super) fn worth_keeping(&self, paths: &Paths) -> Paths {
         let mut kept = Paths::new();
         let mut pending: Vec<_> = paths.iter().cloned().collect();
         while let Some(path) = pending.pop() {
             let folder = [&path[..], b"/"].concat();
-            if self.is_spare(settings, &path) {
+            if self.is_spare(&path) {
                 continue;
             } else if self.copies.iter().any(|copy| copy.as_bytes().starts_with(&folder)) {
                 let entries = fs::read_dir(on_disk(&self.path, &path)).into_iter().flatten().flatten();

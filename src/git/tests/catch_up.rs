@@ -24,7 +24,7 @@ fn markers_stay_in_the_worktree_until_they_are_resolved_there() {
     assert_eq!((caught_up.incoming.join(" "), caught_up.conflicts.len()), ("a.txt new sub/b.txt".into(), 1));
     worktree.accept_resolution(&scratch.settings).unwrap();
     scratch.sh_in(&worktree.path, "mv a.txt moved");
-    let forced = worktree.merge(&scratch.settings, &Terms { force: true, ..PLAINLY }).unwrap_err();
+    let forced = worktree.merge(&scratch.settings, &MergeParams { force: true, ..PLAINLY }).unwrap_err();
     assert_eq!(forced.conflicts[0].path, "moved");
     assert_eq!(catch_up(&scratch, &worktree).conflicts, forced.conflicts);
 
@@ -58,7 +58,7 @@ fn markers_reach_the_checkout_on_request_and_the_rest_of_the_task_is_kept() {
     let scratch = Scratch::new("");
     let worktree = scratch.worktree("echo task >> a.txt; printf 'x\\0' > blob");
     scratch.sh("echo user >> a.txt; printf 'y\\0' > blob");
-    let arrival = worktree.merge(&scratch.settings, &Terms { markers: true, ..PLAINLY }).unwrap();
+    let arrival = worktree.merge(&scratch.settings, &MergeParams { markers: true, ..PLAINLY }).unwrap();
     assert_eq!((arrival.remarks.conflicts.len(), arrival.remarks.set_aside), (2, vec!["blob".into()]));
     assert_eq!(
         scratch.sh("echo $(tail -n 5 a.txt; head -c 1 blob)"),

@@ -143,7 +143,7 @@ fn a_worktree_merges_after_its_commit_is_pruned_and_after_its_checkout_has_moved
     scratch.sh("mv ../repo ../moved");
     let (error, moved) = (scratch.try_merge(&second).unwrap_err().error, scratch.home.join("moved"));
     assert!(error.code == Code::CheckoutMoved && error.message.contains("--into"), "{error}");
-    assert_eq!(second.merge(&scratch.settings, &Terms { into: Some(&moved), ..PLAINLY }).unwrap().into, moved);
+    assert_eq!(second.merge(&scratch.settings, &MergeParams { into: Some(&moved), ..PLAINLY }).unwrap().into, moved);
     assert_eq!(scratch.sh_in(&moved, "echo $(cat sub/b.txt a.txt)"), "b c 0 1 2 3 4 5 6 7 8 9 10 11");
     second.undo(&scratch.settings, "run", NOBODY).unwrap();
     assert_eq!(scratch.sh_in(&moved, "cat sub/b.txt"), "b");
@@ -180,7 +180,7 @@ fn what_is_saved_in_the_worktree_during_the_merge_is_set_aside() {
     let scratch = Scratch::new("");
     let worktree = scratch.worktree("echo 11 >> a.txt");
     let save = || _ = scratch.sh_in(&worktree.path, "echo 12 >> a.txt");
-    let remarks = worktree.merge(&scratch.settings, &Terms { written: &save, ..PLAINLY }).unwrap().remarks;
+    let remarks = worktree.merge(&scratch.settings, &MergeParams { written: &save, ..PLAINLY }).unwrap().remarks;
     assert_eq!(remarks.set_aside, ["a.txt"]);
     assert_eq!(scratch.sh_in(&remarks.ignored_files_in.unwrap(), "tail -n 1 a.txt"), "12");
 }
@@ -193,5 +193,5 @@ fn another_branch_than_at_the_send_takes_force() {
         scratch.sh(switch);
         assert_eq!(scratch.try_merge(&worktree).unwrap_err().error.code, Code::BranchChanged);
     }
-    worktree.merge(&scratch.settings, &Terms { any_branch: true, ..PLAINLY }).unwrap();
+    worktree.merge(&scratch.settings, &MergeParams { any_branch: true, ..PLAINLY }).unwrap();
 }

@@ -22,7 +22,7 @@ use crate::{ids, sys};
 const TEN_LINES: &str = "printf '%s\\n' 1 2 3 4 5 6 7 8 9 10";
 
 const NOBODY: super::merge::InUse = &|_| Ok(false);
-const PLAINLY: Terms = Terms {
+const PLAINLY: MergeParams = MergeParams {
     run: "run",
     force: false,
     any_branch: false,
