@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::command::{Git, text};
-use super::index::{Capture, Index, folder_path};
+use super::index::{Capture, Index};
+use super::paths::folder_path;
 use super::repository::Repository;
 use super::store::Store;
 use super::walk::{LeftOut, ignored_among, named};

@@ -4,7 +4,6 @@
 //! files are hashed once too. It lists plain files and links only: a nested repository counts as a folder of files.
 //! `git add -A` would be shorter, but it runs `git status` in each submodule, under that submodule's configuration.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use std::path::{Path, PathBuf};
 use super::command::{Git, text};
 use super::hash::hash;
 use super::listing::{Entry, Listing, Stamp, version};
+use super::paths::{Paths, folder_path, kind, on_disk, parents, path_in};
 use super::repository::Repository;
 use super::store::{Store, copy_index};
 use super::walk::{Found, LeftOut, Note, Wanted, Why, walk};
@@ -24,9 +24,6 @@ pub const LARGE_BYTES: u64 = 4 << 20;
 
 /// The same for a file that appears during a run, which is likely to be its work.
 const LARGE_NEW_BYTES: u64 = 128 << 20;
-
-/// Paths as git prints them: from the root, with forward slashes.
-pub type Paths = BTreeSet<Vec<u8>>;
 
 /// The index, held exclusively.
 pub struct Index<'a> {
@@ -250,7 +247,7 @@ impl<'a> Index<'a> {
         let sizes = git.call(&["cat-file", "--buffer", "--batch-check=%(objectsize)"]).input(ids, b'\n').bytes()?;
         let mut unsound = Paths::new();
         for (record, size) in records.iter().zip(text(&sizes).lines()) {
-            let path = record.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default();
+            let path = path_in(record);
             if on_disk(&self.repository.root, path).symlink_metadata().ok().map(|file| file.len()) != size.parse().ok()
             {
                 unsound.insert(path.into());
@@ -265,7 +262,7 @@ impl Entries {
         let mut entries = Self { filtered: list(git, &["--", ":(exclude,attr:!filter)"])?, ..Self::default() };
         // Each record is `<tag> <mode> <id> <stage>\t<path>`.
         for record in list(git, &["-v", "--stage"])? {
-            let path = record.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default();
+            let path = path_in(&record);
             entries.all.insert(path.into());
             match &record[..] {
                 [b'S' | b's', ..] => entries.skipped.insert(path.into()),
@@ -287,38 +284,8 @@ pub fn update_index<'a>(git: &Git, options: &[&str], paths: impl IntoIterator<It
     git.call(&[&["update-index"], options, &["-z", "--stdin"]].concat()).input(paths, 0).run()
 }
 
-/// The folders above a path, outermost first.
-pub fn parents(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    (0..path.len()).filter(|&end| path[end] == b'/').map(|end| &path[..end])
-}
-
-/// A relative folder as git prints it, with a closing slash unless it is empty.
-pub fn folder_path(folder: &Path) -> Vec<u8> {
-    folder.iter().flat_map(|name| [name.as_encoded_bytes(), b"/"].concat()).collect()
-}
-
-/// The path without a folder's closing slash.
-pub fn bare(path: &[u8]) -> &[u8] {
-    path.strip_suffix(b"/").unwrap_or(path)
-}
-
-pub fn on_disk(root: &Path, path: &[u8]) -> PathBuf {
-    root.join(sys::path_from_bytes(path))
-}
-
-/// What is at a path, without following a link there.
-pub fn kind(root: &Path, path: &[u8]) -> Option<fs::FileType> {
-    on_disk(root, path).symlink_metadata().ok().map(|metadata| metadata.file_type())
-}
-
 fn list(git: &Git, options: &[&str]) -> Result<Paths> {
     Ok(git.call(&[&["ls-files", "-z"], options].concat()).records()?.into_iter().collect())
-}
-
-/// Whether a file or link is there, and is reached through real folders alone.
-pub fn is_file_in(root: &Path, path: &[u8]) -> bool {
-    kind(root, path).is_some_and(|kind| kind.is_file() || kind.is_symlink())
-        && parents(path).all(|folder| kind(root, folder).is_some_and(|kind| kind.is_dir()))
 }
 
 fn is_unreadable(root: &Path, path: &[u8]) -> bool {

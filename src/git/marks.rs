@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command::text;
 use super::hash::hash;
-use super::index::on_disk;
+use super::paths::on_disk;
 use super::walk::{LeftOut, Why};
 use crate::sys;
 

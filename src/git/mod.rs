@@ -11,6 +11,7 @@ mod listing;
 mod marks;
 mod merge;
 mod patch;
+mod paths;
 mod recording;
 mod repository;
 mod retention;
@@ -26,6 +27,7 @@ mod worktree_fill;
 mod worktree_record;
 mod worktree_removal;
 mod worktree_repository;
+mod worktree_source;
 mod writes;
 
 pub use changes::{Changes, FileChange, GitChanges, Moved};
@@ -36,5 +38,6 @@ pub use merge::{
 pub use patch::{patch_for_path, without_binary_data};
 pub use recording::Recording;
 pub use retention::{expired, remove, unrecorded_worktrees};
-pub use worktree::{Outcome, Source, Worktree};
+pub use worktree::{Outcome, Worktree};
 pub use worktree_removal::empty_trash;
+pub use worktree_source::Source;

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::{Changes, FileChange, Place, Snapshot, patch_and_versions};
 use super::command::{Git, text};
-use super::index::{Capture, Index, parents};
+use super::index::{Capture, Index};
 use super::marks::{Marks, mark_all};
+use super::paths::parents;
 use super::repository::Repository;
 use super::state::State;
 use super::store::Store;

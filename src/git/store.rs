@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::command::{Git, text};
-use super::index::{Paths, bare, folder_path};
+use super::paths::{Paths, bare, folder_path};
 use super::repository::Repository;
 use super::retention;
 use crate::error::{Context, Error, Result};

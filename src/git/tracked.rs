@@ -5,8 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use super::hash::{Map, hash};
-use super::index::{Index, bare, parents};
+use super::index::Index;
 use super::listing::{self, Stamp};
+use super::paths::{bare, parents, path_in};
 use super::repository::Repository;
 use crate::error::Result;
 use crate::{files, ids};
@@ -47,7 +48,7 @@ fn read(index: &Index, repository: &Repository, prefix: &[u8]) -> Result<Vec<u64
     let records = index.reading(repository)?.call(&["ls-files", "-z", "--stage"]).records()?;
     let mut keys = BTreeSet::new();
     for record in &records {
-        let path = [prefix, record.splitn(2, |&byte| byte == b'\t').last().unwrap_or_default()].concat();
+        let path = [prefix, path_in(record)].concat();
         keys.extend(parents(&path).chain([&path[..]]).map(|path| key(index, path)));
     }
     let staged = if records.is_empty() { 0 } else { hash(&records) };

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 
 use super::command::{Git, text};
 use super::hash::Map;
-use super::index::{Index, Paths, bare, on_disk, parents};
+use super::index::Index;
 use super::listing::{self, Entry, Listing, Stamp, identity};
+use super::paths::{Paths, bare, on_disk, parents};
 use super::repository::Repository;
 use super::tracked::Tracked;
 use crate::error::Result;

@@ -6,7 +6,8 @@ use std::{fs, panic, thread};
 
 use super::changes::Snapshot;
 use super::command::{Git, text};
-use super::index::{Index, on_disk};
+use super::index::Index;
+use super::paths::{on_disk, path_in};
 use super::walk::Why;
 use super::worktree::Worktree;
 use super::worktree_repository;
@@ -117,5 +118,5 @@ fn included(settings: &Settings, start: &Snapshot) -> Result<Vec<String>> {
 fn links(git: &Git, start: &Snapshot) -> Result<Vec<PathBuf>> {
     let entries = git.call(&["ls-tree", "-r", "-z", &start.tree]).records()?;
     let links = entries.iter().filter(|entry| entry.starts_with(b"120000"));
-    Ok(links.filter_map(|entry| Some(on_disk("".as_ref(), entry.splitn(2, |byte| *byte == b'\t').nth(1)?))).collect())
+    Ok(links.map(|entry| on_disk("".as_ref(), path_in(entry))).collect())
 }

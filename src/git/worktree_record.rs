@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::worktree::{Outcome, Source, Worktree, is_name, name_in};
+use super::worktree::{Outcome, Worktree, is_name, name_in};
+use super::worktree_source::Source;
 use crate::error::{Context, Result};
 use crate::ready::Prepared;
 use crate::settings::Settings;

@@ -10,7 +10,8 @@ use std::fs;
 use std::path::Path;
 
 use super::command::{Git, text};
-use super::index::{Entries, Index, kind, on_disk, parents, update_index};
+use super::index::{Entries, Index, update_index};
+use super::paths::{kind, on_disk, parents};
 use super::repository::Repository;
 use super::store::{copy_index, quoted};
 use super::worktree::Worktree;

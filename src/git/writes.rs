@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::index::{Index, Paths};
+use super::index::Index;
 use super::merge::{CHECKOUT, TASK, apply_to_index, edits_between, three_way};
+use super::paths::Paths;
 use super::store::quoted;
 use crate::error::{Context, Result};
 use crate::{files, sys};

@@ -15,7 +15,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::files;
 use crate::git::changes::Snapshot;
 use crate::git::command::text;
-use crate::git::index::{is_file_in, on_disk};
+use crate::git::paths::{is_file_in, on_disk};
 use crate::git::worktree::Worktree;
 use crate::settings::Settings;
 

@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::files;
 use crate::git::changes::{changes_between, write_patch};
 use crate::git::command::text;
-use crate::git::index::{Paths, kind, on_disk, parents};
+use crate::git::paths::{Paths, kind, on_disk, parents};
 use crate::git::worktree::{Outcome, Worktree};
 use crate::git::worktree_repository::work_set_aside;
 use crate::settings::Settings;

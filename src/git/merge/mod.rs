@@ -33,7 +33,7 @@ pub(super) use three_way::{CHECKOUT, TASK, three_way};
 pub use undo::{Undone, is_undone, note_undone, undo_run};
 
 use super::command::text;
-use super::index::Paths;
+use super::paths::Paths;
 use crate::error::{Code, Error, Result};
 use crate::text::first_of;
 

@@ -9,7 +9,7 @@ use super::three_way::Conflict;
 use super::write::{self, Checkout, Write};
 use super::{InUse, catch_up, discard, land, undo};
 use crate::error::{Error, Result};
-use crate::git::index::Paths;
+use crate::git::paths::Paths;
 use crate::git::worktree::Worktree;
 use crate::settings::Settings;
 

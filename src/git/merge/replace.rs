@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use super::edits::{Edit, Version, apply_to_index};
 use crate::error::{Context, Result};
 use crate::git::command::{Git, text};
-use crate::git::index::{Paths, is_file_in, kind, on_disk, parents, update_index};
+use crate::git::index::update_index;
+use crate::git::paths::{Paths, is_file_in, kind, on_disk, parents};
 use crate::git::store::Store;
 use crate::{files, ids, sys};
 
