@@ -3,10 +3,11 @@
 /** @import { Landed, Request, RunRecord } from '../types.js' */
 /** @import { Problem, Run } from './types.js' */
 import { isFinal } from '../bridge/runs/store.js'
+import { livingWorktree } from '../bridge/runs/worktrees.js'
 import { clip } from '../bridge/text.js'
 import { redact } from './redact.js'
 import { labelOf } from './user-files.js'
-import { leftOutOf, workOf } from './worktrees.js'
+import { workOf } from './worktrees.js'
 
 const MAX_TEXT = 500
 const MAX_NAMES = 10
@@ -20,7 +21,7 @@ const RECENT_LINES = 8
 export function viewOf(home, record) {
   const { usage, changes, request, error, check } = record
   const { worktree, outcome, origin } = workOf(home, record)
-  const leftOut = outcome === 'unmerged' ? notesOf({ remark: leftOutOf(home, record.cwd) }) : []
+  const leftOut = outcome === 'unmerged' ? notesOf({ remark: livingWorktree(home, record.cwd)?.leftOut }) : []
   /** @param {'added' | 'deleted'} kind */
   const lines = kind => changes?.files.reduce((sum, file) => sum + file[kind], 0) ?? 0
   return {

@@ -4,7 +4,6 @@
 /** @import { Outcome, Tab } from './types.js' */
 import { mkdirSync, watch } from 'node:fs'
 import { join } from 'node:path'
-import { readJson } from '../bridge/home.js'
 import { nameOf, originOf, standingOf } from '../bridge/runs/worktrees.js'
 import { contained } from './harness.js'
 import { labelOf } from './user-files.js'
@@ -48,16 +47,6 @@ export function worktreesTab(home) {
  */
 export function workOf(home, { run_id, cwd, origin = originOf(home, cwd), worktree_id: worktree = nameOf(home, cwd) }) {
   return { worktree, origin, outcome: outcomeOf(home, worktree ?? run_id) }
-}
-
-/**
- * What the worktree around `cwd` was not given of its checkout, in sentences.
- * @param {string} home
- * @param {string} cwd
- * @returns {string[]}
- */
-export function leftOutOf(home, cwd) {
-  return readJson(join(home, 'worktrees', `${nameOf(home, cwd)}.json`))?.left_out ?? []
 }
 
 /**

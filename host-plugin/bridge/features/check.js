@@ -7,6 +7,7 @@
 import { Refusal, messageOf } from '../errors.js'
 import { addToChat } from '../harness/chat.js'
 import { runInSession } from '../harness/shell.js'
+import { REPORT_AGAIN } from '../runs/reply.js'
 import { DEFAULT_ATTEMPTS, loadCheck, saveCheck } from '../runs/session-checks.js'
 import { clip, endOf, fenced } from '../text.js'
 
@@ -16,6 +17,7 @@ const MAX_ATTEMPTS = 100
 const LIMIT_MINUTES = 30
 const FOR_WORKER = { lines: 200, chars: 8000 }
 const FOR_CALLER = { lines: 20, chars: 1500 }
+const MEND = `Mend the cause, without weakening the check or its tests. If you cannot, say why. ${REPORT_AGAIN}`
 
 /** @typedef {{ exit?: number, output: string, fault?: string, started: boolean }} Result `fault` is how it failed. */
 
@@ -147,7 +149,3 @@ class Check {
     run.note({ check: { command, ...fields } })
   }
 }
-
-const MEND =
-  'Mend the cause, without weakening the check or its tests. If you cannot, say why. ' +
-  'Then give your whole report again, since only your next closing message goes back.'

@@ -13,6 +13,7 @@ import { onBehalfOf } from '../binary.js'
 import { Refusal } from '../errors.js'
 import { describeConflicts, describeIncoming } from '../runs/catching-up.js'
 import { QueueTurn } from '../runs/queue.js'
+import { REPORT_AGAIN } from '../runs/reply.js'
 import { originOf } from '../runs/worktrees.js'
 import { checkOf } from './check.js'
 
@@ -87,7 +88,7 @@ class Landing {
       return await this.#follow(turn, await turn.next())
     } catch (error) {
       // It may have caught up just before.
-      this.#outdateCheck()
+      run.outdateCheck()
       throw error
     } finally {
       run.signal.removeEventListener('abort', giveUp)
@@ -134,7 +135,7 @@ class Landing {
   async #checkAgain(incoming) {
     const { run } = this.#given
     for (const path of incoming) this.#incoming.add(path)
-    this.#outdateCheck()
+    run.outdateCheck()
     const verdict = await checkOf(run)?.again()
     if (!verdict) run.setPhase('merging')
     if (!verdict || !('tell' in verdict)) return verdict
@@ -159,7 +160,7 @@ class Landing {
    */
   #handBack({ moved, incoming, conflicts, last_merge }) {
     const { run } = this.#given
-    this.#outdateCheck()
+    run.outdateCheck()
     this.#rounds = moved && last_merge !== this.#lastMerge ? 1 : this.#rounds + 1
     this.#lastMerge = last_merge
     const paths = conflicts.slice(0, 30).map(({ path }) => path).join(', ')
@@ -175,15 +176,8 @@ class Landing {
     run.log({ type: 'tool_result', text: `[the conflicts in ${paths} went back to the worker]`, error: true })
     this.#told = true
     run.reply.askedAgain()
-    const closing = 'Then give your whole report again, since only your next closing message goes back.'
-    return { tell: [...this.#takeIncoming(), ...describeConflicts(conflicts, run.record.origin), closing].join('\n\n') }
-  }
-
-  /** A pass says nothing about files that have come in since. */
-  #outdateCheck() {
-    const { run } = this.#given
-    const { check } = run.record
-    if (check?.passed) run.note({ check: { command: check.command, attempts: check.attempts } })
+    const paragraphs = [...this.#takeIncoming(), ...describeConflicts(conflicts, run.record.origin), REPORT_AGAIN]
+    return { tell: paragraphs.join('\n\n') }
   }
 
   #takeIncoming() {

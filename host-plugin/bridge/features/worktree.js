@@ -17,7 +17,10 @@ export function inWorktree({ cwd, home, worktrees, warn, stop }) {
     }
     return {
       started: () => void open().catch(warn),
-      briefing: () => livingWorktree(home, cwd)?.notes ?? [],
+      briefing() {
+        const { leftOut = [], hints = [] } = livingWorktree(home, cwd) ?? {}
+        return [...leftOut, ...hints]
+      },
       async beforeFirstTool() {
         try {
           await open()

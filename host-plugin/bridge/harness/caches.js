@@ -1,7 +1,7 @@
 /** Package managers fail when their cache is read-only, as the sandbox makes it. */
 
-/** @import { Worktrees } from '../runs/worktrees.js' */
-/** @import { Adjustment, Variables } from './environments.js' */
+/** @import { Variables, Worktrees } from '../runs/worktrees.js' */
+/** @import { Adjustment } from './environments.js' */
 import { randomBytes } from 'node:crypto'
 import { tmpdir } from 'node:os'
 import { isAbsolute, join } from 'node:path'

@@ -5,6 +5,7 @@
  */
 
 /** @import { Environment } from '../runs/options.js' */
+/** @import { Variables } from '../runs/worktrees.js' */
 /** @import { Spawn } from './subprocess.js' */
 /** @import { Agent, Harness, Session } from './types.js' */
 import { getPriority } from 'node:os'
@@ -12,8 +13,6 @@ import { isDeepStrictEqual } from 'node:util'
 import { isDelegated, isTaskFolder, parentOf, topOf } from './delegated.js'
 import { isLostInShim, surround } from './shim.js'
 import { intercept } from './subprocess.js'
-
-/** @typedef {Record<string, string | undefined>} Variables */
 
 /**
  * Gives the variables that it changes, with `undefined` for one that it takes away.

@@ -7,14 +7,9 @@
 import { existsSync, readdirSync, unlinkSync, watch } from 'node:fs'
 import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
-import { contains, readJson } from '../home.js'
+import { readJson } from '../home.js'
+import { isInWorktree } from '../runs/worktrees.js'
 import { missingServices } from './services.js'
-
-/**
- * @param {string} home
- * @param {string} path
- */
-export const isInWorktree = (home, path) => contains(join(home, 'worktrees'), path)
 
 export class Sidebar {
   #given

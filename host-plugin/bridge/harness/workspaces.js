@@ -8,7 +8,7 @@ import { existsSync, mkdirSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
 import { Refusal, blankTitle } from '../errors.js'
 import { asOnDisk, readJson, workFolder } from '../home.js'
-import { isInWorktree } from './sidebar.js'
+import { isInWorktree } from '../runs/worktrees.js'
 
 /** @param {{ id: string, path: string, title: string }} workspace */
 const shown = ({ id, path, title }) => ({ workspace_id: id, path, title })

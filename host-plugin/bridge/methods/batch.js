@@ -5,16 +5,15 @@
 /** @import { Environment, SendOptions } from '../runs/options.js' */
 /** @import { Run } from '../runs/run.js' */
 /** @import { RunStore } from '../runs/store.js' */
-/** @import { Outcome } from '../runs/tracker.js' */
 /** @import { Worktrees } from '../runs/worktrees.js' */
 /** @import { Caller } from '../socket/connection.js' */
 /** @import { ParamsOf } from '../socket/params.js' */
 /** @import { Control } from './control.js' */
 /** @import { Sender } from './send.js' */
 import { onBehalfOf } from '../binary.js'
-import { Refusal, closing, messageOf } from '../errors.js'
+import { Refusal, closing } from '../errors.js'
 import { SEND_OPTIONS } from '../runs/options.js'
-import { SENDER_LEFT } from '../runs/store.js'
+import { SENDER_LEFT, notDelivered } from '../runs/store.js'
 import { checkParams } from '../socket/params.js'
 
 /** Each is held in memory, with its message. */
@@ -88,9 +87,7 @@ export async function sendBatch(given, params, caller) {
       })
     }
   } catch (error) {
-    /** @type {Outcome} */
-    const outcome = { state: 'failed', error: { code: 'not_delivered', message: messageOf(error) } }
-    await Promise.all([...tasks.keys()].map(run => run.end(outcome)))
+    await Promise.all([...tasks.keys()].map(run => run.end(notDelivered(error))))
     throw error
   }
   if (tasks.size) active.addBatch(batch_id, tasks, max_parallel)

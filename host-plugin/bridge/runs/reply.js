@@ -3,6 +3,9 @@
  * worker says on its way to a tool is a passing remark, and stays in the log.
  */
 
+/** Ends a stage's message to the worker, and goes with `askedAgain`. */
+export const REPORT_AGAIN = 'Then give your whole report again, since only your next closing message goes back.'
+
 export class Reply {
   /** The worker's latest response. Runs that share a turn have the same one. @type {string | undefined} */
   latestId

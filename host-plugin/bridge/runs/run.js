@@ -10,6 +10,7 @@ import { appendFileSync } from 'node:fs'
 import { clip, toJson } from '../text.js'
 import { Commands } from './commands.js'
 import { Reply } from './reply.js'
+import { ONLY_UNFINISHED } from './store.js'
 
 const RECENT_ENTRIES = 20
 const RECENT_CHARS = 300
@@ -280,8 +281,8 @@ export class Run {
         this.#warn(error)
       }
     }
-    const cleared = { phase: undefined, parked: undefined, waiting_on: undefined, request: undefined }
-    this.#change({ ...cleared, ...this.reply.whole, state: outcome.state, error: outcome.error, ended_at: this.#now() })
+    const { state, error } = outcome
+    this.#change({ ...ONLY_UNFINISHED, ...this.reply.whole, state, error, ended_at: this.#now() })
     this.#final.resolve()
   }
 
@@ -302,7 +303,11 @@ export class Run {
   responded(response) {
     this.reply.responded(response)
     this.note({ reply: this.reply.text || undefined })
-    // A pass says nothing about work that comes after it.
+    this.outdateCheck()
+  }
+
+  /** A pass says nothing about work that comes after it, be it the worker's or what a merge has brought in. */
+  outdateCheck() {
     const { check } = this.record
     if (check?.passed) this.note({ check: { command: check.command, attempts: check.attempts } })
   }

@@ -4,9 +4,9 @@
 /** @import { Run } from './run.js' */
 /** @import { Outcome } from './tracker.js' */
 import { randomUUID } from 'node:crypto'
-import { messageOf } from '../errors.js'
 import { after } from '../timer.js'
 import { passStages } from './stages.js'
+import { notDelivered } from './store.js'
 import { Tracker } from './tracker.js'
 
 /**
@@ -248,7 +248,7 @@ export class SessionRuns {
       if (message.id === run.id && run.startsAtStage) this.#skipWork(run)
       else this.worker.send(message)
     } catch (error) {
-      this.end(run, { state: 'failed', error: { code: 'not_delivered', message: messageOf(error) } })
+      this.end(run, notDelivered(error))
       this.checkIdle()
     }
     this.review()

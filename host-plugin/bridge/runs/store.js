@@ -9,7 +9,7 @@ import { appendFileSync, existsSync, readFileSync, readdirSync, watch } from 'no
 import { readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { writeAtomic } from '../../files.js'
-import { Refusal, unknownRun } from '../errors.js'
+import { Refusal, messageOf, unknownRun } from '../errors.js'
 import { readJson } from '../home.js'
 import { liveCard, watchExits } from '../socket/cards.js'
 import { toJson } from '../text.js'
@@ -35,11 +35,17 @@ export const CANCELLED_IN_WINDOW = {
   error: { code: 'cancelled_in_window', message: 'a person stopped it in the window; ask before sending it again' },
 }
 
+/** @type {(error: unknown) => Outcome} */
+export const notDelivered = error => ({ state: 'failed', error: { code: 'not_delivered', message: messageOf(error) } })
+
 /** @type {Outcome} */
 export const SENDER_LEFT = {
   state: 'cancelled',
   error: { code: 'sender_left', message: 'the command that sent it was stopped' },
 }
+
+/** Clears the fields that a final run does not have. */
+export const ONLY_UNFINISHED = { phase: undefined, parked: undefined, waiting_on: undefined, request: undefined }
 
 /** How far back to look for the runs that a killed Harness has left unfinished. */
 const RECENT_RUNS = 500
@@ -102,7 +108,7 @@ export class RunStore {
     // The Harness may have finished the run on its way out.
     const last = this.#load(runId)
     if (isFinal(last)) return last
-    return { ...last, ...INTERRUPTED, phase: undefined, parked: undefined, request: undefined, waiting_on: undefined }
+    return { ...last, ...INTERRUPTED, ...ONLY_UNFINISHED }
   }
 
   /**

@@ -23,6 +23,18 @@ const MAX_SENDERS = 4096
  * @property {string} origin The folder that it came from.
  */
 
+/** @type {(home: string, name: string) => string} The record of whichever worktree of that name is living. */
+const livingFile = (home, name) => join(home, 'worktrees', `${name}.json`)
+
+/** @type {(home: string, id: string) => string} The record of a piece of work that was merged, discarded or undone. */
+const outcomeFile = (home, id) => join(home, 'outcomes', `${id}.json`)
+
+/** @param {{ repository: { root: string }, subfolder: string }} start */
+const originAt = ({ repository, subfolder }) => join(repository.root, subfolder)
+
+/** @type {(home: string, path: string) => boolean} */
+export const isInWorktree = (home, path) => contains(join(home, 'worktrees'), path)
+
 /**
  * The name of the worktrees that `path` lies in, if any.
  * @param {string} home
@@ -36,11 +48,11 @@ export function nameOf(home, path) {
 /**
  * @param {string} file
  * @param {string} name
- * @returns {Worktree & { filling: boolean, notes: string[] } | undefined}
+ * @returns {Worktree & { filling: boolean, leftOut: string[], hints: string[] } | undefined} Both are sentences.
  */
 function readRecord(file, name) {
   const { id = name, start, filling = false, left_out = [], hints = [] } = readJson(file) ?? {}
-  return start && { id, origin: join(start.repository.root, start.subfolder), filling, notes: [...left_out, ...hints] }
+  return start && { id, origin: originAt(start), filling, leftOut: left_out, hints }
 }
 
 /**
@@ -50,7 +62,7 @@ function readRecord(file, name) {
  */
 export function livingWorktree(home, path) {
   const name = nameOf(home, path)
-  return name ? readRecord(join(home, 'worktrees', `${name}.json`), name) : undefined
+  return name ? readRecord(livingFile(home, name), name) : undefined
 }
 
 /**
@@ -61,7 +73,7 @@ export function livingWorktree(home, path) {
 export function originOf(home, path) {
   const name = nameOf(home, path)
   if (!name) return undefined
-  return (livingWorktree(home, path) ?? readRecord(join(home, 'outcomes', `${name}.json`), name))?.origin
+  return (livingWorktree(home, path) ?? readRecord(outcomeFile(home, name), name))?.origin
 }
 
 /**
@@ -71,7 +83,7 @@ export function originOf(home, path) {
  */
 export function hasWorktree(home, { cwd, worktree_id }) {
   const name = nameOf(home, cwd)
-  if (!name || !existsSync(join(home, 'worktrees', `${name}.json`))) return false
+  if (!name || !existsSync(livingFile(home, name))) return false
   const living = livingWorktree(home, cwd)
   return !living || living.id === (worktree_id ?? name)
 }
@@ -84,10 +96,10 @@ export function hasWorktree(home, { cwd, worktree_id }) {
  */
 export function standingOf(home, id) {
   const [name] = id.split('.')
-  const living = readJson(join(home, 'worktrees', `${name}.json`))
+  const living = readJson(livingFile(home, name))
   const isLiving = Boolean(living?.start) && (living.id ?? name) === id
-  const { start, outcome, siblings } = (isLiving ? living : readJson(join(home, 'outcomes', `${id}.json`))) ?? {}
-  const origin = start && join(start.repository.root, start.subfolder)
+  const { start, outcome, siblings } = (isLiving ? living : readJson(outcomeFile(home, id))) ?? {}
+  const origin = start && originAt(start)
   if (!isLiving) return { origin, outcome }
   // A project with dependencies beside it lies deeper, so that relative paths to them stay inside.
   const depth = siblings?.depth ?? 0
