@@ -13,9 +13,9 @@ import { dshHomeOf, log, whenReady, whileLoaded } from './harness/app.js'
 import { adjustForFolder } from './harness/caches.js'
 import { applyEnvironments } from './harness/environments.js'
 import { catchUpAfterConflicts } from './harness/catch-up.js'
-import { listenToHarness } from './harness/events.js'
 import { guardGit } from './harness/git-guard.js'
 import { History } from './harness/history.js'
+import { listenToHarness } from './harness/listen.js'
 import { reach } from './harness/services.js'
 import { Sessions } from './harness/sessions.js'
 import { Sidebar } from './harness/sidebar.js'
@@ -27,6 +27,7 @@ import { MANIFEST } from './manifest.js'
 import { sendBatch } from './methods/batch.js'
 import { Control } from './methods/control.js'
 import { methodTable } from './methods/index.js'
+import { Recorder } from './methods/recorder.js'
 import { Sender } from './methods/send.js'
 import { ActiveRuns } from './runs/active.js'
 import { Lookout } from './runs/lookout.js'
@@ -85,8 +86,9 @@ function openBridge(harness, launch) {
   const worktrees = new Worktrees(home)
   const history = new History({ harness, home, dshHome, active, sessions, workspaces })
   const control = new Control({ harness, home, hostId, active, sessions, lifetime })
+  const recorder = new Recorder({ harness, home, hostId, isEngine, store, sessions, warn })
   const sender = new Sender({
-    harness, home, hostId, isEngine, store, active, sessions, workspaces, worktrees, control, lifetime, warn,
+    harness, home, isEngine, store, active, sessions, workspaces, worktrees, control, recorder, lifetime, warn,
   })
   const lookout = new Lookout({ home, hostId, active })
   const methods = methodTable({
@@ -96,7 +98,7 @@ function openBridge(harness, launch) {
   const server = new SocketServer({ home, dispatch: dispatcher(methods, home, lifetime), warn })
   const stops = [
     listenToHarness(harness, { active, isEngine, warn }),
-    gateWorktrees(harness, { worktrees, active, openedByPerson: agent => sender.recordTypedFollowUp(agent) }),
+    gateWorktrees(harness, { worktrees, active, openedByPerson: agent => recorder.recordTypedFollowUp(agent) }),
     catchUpAfterConflicts(harness, { home, worktrees, warn }),
   ]
   guardGit(harness, home)

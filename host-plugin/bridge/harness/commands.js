@@ -6,6 +6,7 @@
 /** @import { Run } from '../runs/run.js' */
 /** @import { Owners } from './events.js' */
 /** @import { Harness, SessionEvent, ToolCall, ToolResult } from './types.js' */
+import { noteBlocked } from '../runs/denials.js'
 import { textOf } from '../text.js'
 import { describeCall, isShell } from './journal.js'
 
@@ -55,7 +56,7 @@ export class CommandWatch {
    */
   returned(owners, { callId, name, arguments: input }, { content, error }) {
     if (error?.info?.code === 'FS_SANDBOX_DENIED') {
-      for (const run of owners?.runs ?? []) run.blocked(name, targetOf(name, input))
+      for (const run of owners?.runs ?? []) noteBlocked(run, name, targetOf(name, input))
     }
     const started = this.#calls.get(callId)
     if (!started) return
@@ -102,7 +103,9 @@ const start = (runs, tool, text) => ({ tool, text, runs, ends: runs.map(run => r
  * @param {boolean} wasBlocked
  */
 function end({ tool, text, runs, ends }, exit, output, wasBlocked) {
-  for (const run of runs) if (wasBlocked && run.record.permission !== 'danger-full-access') run.blocked(tool, text)
+  for (const run of runs) {
+    if (wasBlocked && run.record.permission !== 'danger-full-access') noteBlocked(run, tool, text)
+  }
   for (const ended of ends) ended(exit, output)
 }
 

@@ -1,20 +1,15 @@
-/** Listening to Harness, and translating its events for the tracker of the session that they concern. */
+/** Translating Harness's events for the tracker of the session that they concern. */
 
 /** @import { ActiveRuns } from '../runs/active.js' */
 /** @import { Run } from '../runs/run.js' */
 /** @import { SessionRuns } from '../runs/session.js' */
-/** @import { Outcome, Tracker } from '../runs/tracker.js' */
+/** @import { Tracker } from '../runs/tracker.js' */
 /** @import { Agent, Harness, Message, SessionEvent } from './types.js' */
 import { once } from 'node:events'
-import { INTERRUPTED, CANCELLED_IN_WINDOW } from '../runs/store.js'
 import { clip, textOf } from '../text.js'
-import { followSteps } from './chat.js'
-import { CommandWatch } from './commands.js'
-import { Journal } from './journal.js'
-import { Retries } from './retries.js'
 import { superiorsOf } from './releases.js'
 import { pendingMessages } from './stop.js'
-import { ToolGate } from './tools.js'
+import { outcomeOf } from './turn-outcome.js'
 import { workerOf } from './worker.js'
 
 const GOAL = 'goal'
@@ -22,90 +17,11 @@ const MAX_LABEL_CHARS = 200
 const MAX_EDITED_CHARS = 1000
 
 /**
- * Listens until the result is called.
- * @param {Harness} harness
- * @param {{ active: ActiveRuns, isEngine: boolean, warn: (error: unknown) => void }} given
- */
-export function listenToHarness(harness, { active, isEngine, warn }) {
-  const events = new Events(harness, active, warn)
-  const journal = new Journal()
-  const commands = new CommandWatch(harness)
-  const retries = new Retries(agentId => events.ownersOf(agentId))
-  const gate = new ToolGate(harness, isEngine, agentId => events.ownersOf(agentId))
-  const { root } = harness
-  /** @type {(name: string, listener: (...args: any[]) => void) => () => void} */
-  const on = (name, listener) =>
-    root.on(name, (...args) => {
-      // A fault here must not fail the turn that is being watched.
-      try {
-        listener(...args)
-      } catch (error) {
-        warn(error)
-      }
-    })
-  /** @type {(() => void) | undefined} */
-  let stopTurnEnds
-  // Ours has to come last, because another listener, such as the user's Stop hook, may make the turn go on.
-  const listenToTurnEnds = () => {
-    stopTurnEnds?.()
-    stopTurnEnds = root.on('agent/turn-stopping', ({ agent, signal }) => events.turnStopping(agent, signal).catch(warn))
-  }
-  const stops = [
-    () => stopTurnEnds?.(),
-    on('session/event', (session, event) => {
-      const owners = events.ownersOf(session.id)
-      if (!owners) return
-      if (event.type === 'turn/start') listenToTurnEnds()
-      journal.logged(owners, event)
-      gate.logged(owners, event)
-      events.logged(owners, event)
-      retries.logged(session.id, event)
-      followSteps(session, event).catch(warn)
-      commands.logged(owners, event)
-    }),
-    root.on('tools/execute', (call, next) => {
-      const owners = events.ownersOf(call.agent?.id)
-      if (owners) commands.calling(owners, call)
-      return next()
-    }),
-    on('tools/result', (call, result) => {
-      const owners = events.ownersOf(call.agent?.id)
-      owners?.session.track(tracker => tracker.callReturned(call.callId))
-      commands.returned(owners, call, result)
-    }),
-    on('agent/assistant-stream', ({ agent, frame }) => {
-      const owners = events.ownersOf(agent.id)
-      if (!owners) return
-      retries.streamed(agent.id, frame)
-      if (!frame.chunk) return
-      journal.streamed(owners, frame.chunk)
-      // The first snapshot is taken while the model still writes the call. The tool itself meets any failure.
-      const { type, name } = frame.chunk
-      if (type === 'tool-call-delta' && name) owners.session.beforeTool(owners.runs, { name }).catch(() => {})
-      if (frame.chunk.type === 'finish' && frame.chunk.reason?.kind === 'max-tokens') events.replyCut(agent)
-    }),
-    on('agent/created', ({ agent }) => events.created(agent)),
-    on('agent/disposed', ({ agent }) => events.disposed(agent)),
-    on('agent/status', ({ agent }) => events.statusChanged(agent)),
-    on('agent/inbox/inserted', ({ agent, message }) => events.inserted(agent, message)),
-    on('agent/inbox/claimed', ({ agent, message }) => events.claimed(agent, message)),
-    on('agent/inbox/discarded', ({ agent, message }) => events.discarded(agent, message)),
-    on('subagent/start', started => events.childStarted(started)),
-    on('subagent/end', ({ id }) => events.childEnded(id)),
-    on('goal/changed', ({ agent }) => events.goalChanged(agent.id)),
-    on('goal/activation-changed', ({ sessionId }) => events.goalChanged(sessionId)),
-    ...gate.intercept(),
-    retries.intercept(harness),
-  ]
-  return () => stops.forEach(stop => stop())
-}
-
-/**
  * Whose work an agent is doing; `child` if it is a sub-agent.
  * @typedef {{ session: SessionRuns, runs: Run[], child?: string }} Owners
  */
 
-class Events {
+export class Events {
   /** The session of each sub-agent at work. @type {Map<string, SessionRuns>} */
   #children = new Map()
   /** A job's notice does not name the job, but comes straight after its end. @type {string | undefined} */
@@ -286,35 +202,5 @@ class Events {
    */
   #track(sessionId, apply) {
     this.active.session(sessionId)?.track(apply)
-  }
-}
-
-/**
- * @param {{ kind: string, reason?: { kind: string }, error?: { code?: string, message?: string } }} reason The turn's.
- * @param {boolean} [isArchived]
- * @returns {Outcome}
- */
-function outcomeOf({ kind, reason, error }, isArchived) {
-  /** @type {(code: string, message: string) => Outcome} */
-  const failed = (code, message) => ({ state: 'failed', error: { code, message } })
-  switch (kind) {
-    case 'completed':
-      return { state: 'completed' }
-    case 'interrupted':
-      return INTERRUPTED
-    case 'aborted':
-      if (reason?.kind === 'user') return CANCELLED_IN_WINDOW
-      if (reason?.kind === 'disposed') return INTERRUPTED
-      return failed(
-        'aborted',
-        `Harness stopped the turn (${JSON.stringify(reason)}); check that you are still signed in`,
-      )
-    case 'blocked':
-      if (isArchived) return failed('blocked', 'the session has been archived; restore it in Harness, and send again')
-      return failed('blocked', 'a hook or plugin in Harness refused to let the turn go on; check your hooks')
-    case 'max-tokens':
-      return failed('max_tokens', "the reply was cut off at the model's output limit; ask the session to continue")
-    default:
-      return failed(error?.code ?? kind, error?.message ?? `the turn ended with ${kind}`)
   }
 }

@@ -5,8 +5,8 @@
 /** @import { Agent, Harness, SessionEvent } from './types.js' */
 import { isAbsolute, sep } from 'node:path'
 import { asOnDisk } from '../home.js'
+import { forgetBlocked, noteDenied } from '../runs/denials.js'
 import { openRequest } from '../runs/requests.js'
-import { clip } from '../text.js'
 import { targetOf } from './commands.js'
 import { describeCall } from './journal.js'
 
@@ -68,12 +68,12 @@ export class ToolGate {
     this.#asked.delete(data.id)
     const unattended = !this.#attended.delete(asked.callId) || undefined
     const call = this.#calls.get(asked.callId)
-    if (call && data.outcome !== 'cancelled') for (const run of runs) run.unblocked(targetOf(call.name, call.arguments))
+    if (call && data.outcome !== 'cancelled') {
+      for (const run of runs) forgetBlocked(run, targetOf(call.name, call.arguments))
+    }
     if (data.outcome !== 'rejected' && data.outcome !== 'unavailable') return
     const command = this.#commandOf(asked.callId)
-    for (const run of runs) {
-      run.denied({ tool: asked.tool, command: command && clip(command, 1000), unattended })
-    }
+    for (const run of runs) noteDenied(run, { tool: asked.tool, command, unattended })
   }
 
   /** @param {{ agent?: Agent, callId: string, name: string, arguments: unknown }} call */
@@ -135,7 +135,7 @@ export class ToolGate {
     return this.#ask(prompt, next, { kind: 'question', questions }, ({ answers }) => {
       if (answers) return { answers: questions.map((question, index) => choiceOf(question, answers[index])) }
       for (const run of this.ownersOf(prompt.agent?.id)?.runs ?? []) {
-        run.denied({ tool: 'ask_user_question', question: clip(questions[0].question, 1000) })
+        noteDenied(run, { tool: 'ask_user_question', question: questions[0].question })
       }
       throw new Error('Nobody will answer. Decide for yourself, and say in your reply what you assumed.')
     })
@@ -153,7 +153,7 @@ export class ToolGate {
     const reason = permissions.map(({ question, detail }) => [question, detail].filter(Boolean).join(' ')).join('\n')
     return this.#ask(prompt, next, { kind: 'approval', tool, reason }, ({ approve, unattended }) => {
       for (const run of approve ? [] : (this.ownersOf(prompt.agent?.id)?.runs ?? [])) {
-        run.denied({ tool, question: clip(permissions[0].question, 1000), unattended })
+        noteDenied(run, { tool, question: permissions[0].question, unattended })
       }
       const answers = prompt.questions.map(question => {
         const label = isPermission(question) && question.intent?.[approve ? 'approve' : 'reject']

@@ -7,31 +7,27 @@
 /** @import { Workspaces } from '../harness/workspaces.js' */
 /** @import { ActiveRuns } from '../runs/active.js' */
 /** @import { SendOptions } from '../runs/options.js' */
+/** @import { Run } from '../runs/run.js' */
 /** @import { RunStore } from '../runs/store.js' */
 /** @import { Outcome } from '../runs/tracker.js' */
 /** @import { Worktrees } from '../runs/worktrees.js' */
 /** @import { Caller } from '../socket/connection.js' */
 /** @import { Control } from './control.js' */
-import { randomBytes } from 'node:crypto'
+/** @import { Recorder } from './recorder.js' */
 import { existsSync } from 'node:fs'
-import { Refusal, closing, messageOf } from '../errors.js'
+import { Refusal, closing } from '../errors.js'
 import { FEATURES } from '../features/index.js'
-import { chooseModel, modelOf } from '../harness/models.js'
-import { checkPreset, choosePermission, permissionOf, setPermission } from '../harness/policies.js'
-import { loadCompare } from '../harness/services.js'
+import { chooseModel } from '../harness/models.js'
+import { checkPreset, choosePermission, setPermission } from '../harness/policies.js'
 import { folderOf } from '../harness/sessions.js'
 import { workerOf } from '../harness/worker.js'
 import { workFolder } from '../home.js'
-import { Evidence } from '../runs/evidence.js'
-import { Run } from '../runs/run.js'
-import { FORMAT, RUN_ID } from '../runs/store.js'
+import { RUN_ID } from '../runs/store.js'
 import { livingWorktree, originOf } from '../runs/worktrees.js'
-import { clip } from '../text.js'
+import { newRunId } from './recorder.js'
 
 const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 const MAX_UNFINISHED = 256
-
-const newRunId = () => `hrun-${randomBytes(10).toString('hex')}`
 
 /**
  * @typedef {object} Incoming
@@ -57,8 +53,8 @@ export class Sender {
 
   /**
    * @param {{
-   *   harness: Harness, home: string, hostId: string, isEngine: boolean, store: RunStore, active: ActiveRuns,
-   *   sessions: Sessions, workspaces: Workspaces, worktrees: Worktrees, control: Control,
+   *   harness: Harness, home: string, isEngine: boolean, store: RunStore, active: ActiveRuns,
+   *   sessions: Sessions, workspaces: Workspaces, worktrees: Worktrees, control: Control, recorder: Recorder,
    *   lifetime: { open: boolean, closed: unknown }, warn: (error: unknown) => void,
    * }} given
    */
@@ -98,7 +94,7 @@ export class Sender {
    * @returns {Promise<Deferred>}
    */
   async defer(options, caller) {
-    const { home, worktrees } = this.#given
+    const { home, worktrees, recorder } = this.#given
     const incoming = { options, runId: options.run_id ?? newRunId(), caller }
     check(options, incoming.runId)
     worktrees.useBinary(options.binary)
@@ -106,21 +102,9 @@ export class Sender {
     await this.#plan(incoming, cwd)
     return {
       runId: incoming.runId,
-      record: fields => this.#createRun(options, { ...this.#firstRecord(incoming, cwd), ...fields }),
+      record: fields => recorder.createRun(options, { ...recorder.firstRecord(incoming, cwd), ...fields }),
       start: run => this.#startSession({ ...incoming, options: { ...options, cwd: run.record.cwd }, recorded: run }),
     }
-  }
-
-  /**
-   * A worktree is merged by way of a run, so one that a person's follow-up has opened gets a run that stands for it.
-   * @param {Agent} agent
-   */
-  recordTypedFollowUp(agent) {
-    const incoming = { options: { message: '', sender: 'a person' }, runId: newRunId() }
-    const inSession = this.#sessionFields({ joins: [] }, agent)
-    const record = { ...this.#firstRecord(incoming, inSession.cwd), ...inSession }
-    const reply = 'A follow-up typed in Harness started this worktree. The session has its answer.'
-    this.#given.store.create({ ...record, state: 'completed', reply, ended_at: record.sent_at })
   }
 
   /**
@@ -191,15 +175,18 @@ export class Sender {
    * @param {Agent} agent
    */
   async #accept(incoming, plan, agent) {
-    const { harness, active, sessions, lifetime, warn } = this.#given
+    const { harness, active, sessions, recorder, lifetime, warn } = this.#given
     const { options, runId, recorded } = incoming
     // A task that awaited its turn is no new work, so it goes on after the plugin has been unloaded.
     if (recorded ? lifetime.closed : !lifetime.open) throw closing()
-    const inSession = this.#sessionFields(plan, agent)
-    const run = recorded ?? this.#createRun(options, { ...this.#firstRecord(incoming, inSession.cwd), ...inSession })
-    recorded?.note({ ...inSession, title: inSession.title ?? recorded.record.title })
-    recorded?.save()
-    run.evidence = this.#evidence(run, options, agent)
+    const inSession = recorder.sessionFields(plan, agent)
+    if (recorded) {
+      recorded.note({ ...inSession, title: inSession.title ?? recorded.record.title })
+      recorded.save()
+    }
+    const run =
+      recorded ?? recorder.createRun(options, { ...recorder.firstRecord(incoming, inSession.cwd), ...inSession })
+    run.evidence = recorder.evidenceOf(run, options, agent)
     active.add(workerOf(harness, agent), run, () => {
       if (plan.permission) setPermission(harness, agent, plan.permission)
       if (options.title?.trim()) sessions.setTitle(agent, options.title)
@@ -210,81 +197,6 @@ export class Sender {
     // The run is under way whether or not this succeeds, and a Harness that cannot write will fail its turn.
     await sessions.flush(agent).catch(warn)
     return run
-  }
-
-  /**
-   * @param {Omit<Incoming, 'caller'>} incoming
-   * @param {string} cwd
-   * @returns {RunRecord}
-   */
-  #firstRecord({ options, runId }, cwd) {
-    const { hostId, isEngine } = this.#given
-    const now = Date.now()
-    return {
-      format: FORMAT,
-      run_id: runId,
-      session_id: '',
-      state: 'queued',
-      backend: isEngine ? 'headless' : 'host',
-      host: hostId,
-      cwd,
-      title: options.title,
-      sender: clip(options.sender?.trim() || 'another program', 60),
-      sent_at: now,
-      active_at: now,
-    }
-  }
-
-  /**
-   * What a record has of its run's session.
-   * @param {Plan} plan
-   * @param {Agent} agent
-   */
-  #sessionFields({ model, permission }, agent) {
-    const { harness, home, sessions } = this.#given
-    const cwd = folderOf(harness, agent)
-    const worktree = livingWorktree(home, cwd)
-    return {
-      session_id: agent.id,
-      cwd,
-      worktree_id: worktree?.id,
-      origin: worktree?.origin,
-      title: sessions.titleOf(agent),
-      model: (model ?? modelOf(harness, agent)).model,
-      permission: permission ?? permissionOf(harness, agent),
-    }
-  }
-
-  /**
-   * @param {SendOptions} options
-   * @param {RunRecord} record
-   */
-  #createRun({ attended, jobs_s = 1800 }, record) {
-    const { home, isEngine, store, warn } = this.#given
-    try {
-      store.create(record)
-    } catch (error) {
-      throw new Refusal(
-        'failed',
-        `cannot record the run in ${home}, so nothing was sent: ${messageOf(error)}; make room there`,
-      )
-    }
-    return new Run(record, { store, warn, attended: !isEngine || attended === true, jobsMs: jobs_s * 1000 })
-  }
-
-  /**
-   * @param {Run} run
-   * @param {SendOptions} options
-   * @param {Agent} agent
-   */
-  #evidence({ record: { run_id: runId, cwd } }, { binary }, agent) {
-    const { harness, home, store } = this.#given
-    const patchFile = store.path(runId, 'patch')
-    return new Evidence({
-      home, runId, cwd, patchFile, binary,
-      isReadOnly: () => permissionOf(harness, agent) === 'read-only',
-      loadCompare: () => loadCompare(harness),
-    })
   }
 }
 

@@ -14,8 +14,6 @@ import { ONLY_UNFINISHED } from './store.js'
 
 const RECENT_ENTRIES = 20
 const RECENT_CHARS = 300
-const DENIED_CHARS = 1000
-const MAX_BLOCKED = 10
 
 /**
  * @typedef {{ agent?: string } & (
@@ -346,33 +344,6 @@ export class Run {
       this.commands.ended(command, exit, output)
       this.#saveCommands()
     }
-  }
-
-  /**
-   * Notes something that the sandbox has blocked.
-   * @param {string} tool
-   * @param {string} text
-   */
-  blocked(tool, text) {
-    const command = clip(text, DENIED_CHARS)
-    const known = this.record.denied?.filter(({ sandbox }) => sandbox) ?? []
-    if (this.record.ended_at || known.length >= MAX_BLOCKED || known.some(each => each.command === command)) return
-    this.denied({ tool, command, sandbox: true })
-  }
-
-  /**
-   * Forgets that the sandbox blocked something, now that an approval has decided on it.
-   * @param {string} text
-   */
-  unblocked(text) {
-    const command = clip(text, DENIED_CHARS)
-    const denied = this.record.denied?.filter(each => !each.sandbox || each.command !== command)
-    this.note({ denied: denied?.length ? denied : undefined })
-  }
-
-  /** @param {NonNullable<RunRecord['denied']>[number]} refusal */
-  denied(refusal) {
-    ;(this.#record.denied ??= []).push(refusal)
   }
 
   /** A full disk must not cost the reply, which is served from memory until a later try succeeds. */
