@@ -21,8 +21,8 @@ export function writeAtomic(path, data, mode = 0o600) {
 }
 
 /**
- * Windows refuses to replace a file while anybody has it open, be it a reader or a virus scanner. Nothing signals that they
- * are done, so the rename is repeated for two seconds.
+ * Windows refuses to replace a file while anybody has it open, be it a reader or a virus scanner. Nothing signals that
+ * they are done, so the rename is repeated for two seconds.
  * @param {string} from
  * @param {string} to
  */

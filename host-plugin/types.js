@@ -1,6 +1,9 @@
 /** The shapes that the bridge and the page share. `docs/protocol.md` describes them for other programs. */
 
-/** @typedef {'queued' | 'running' | 'waiting' | 'needs_input' | 'completed' | 'failed' | 'cancelled' | 'interrupted'} State */
+/**
+ * @typedef {'queued' | 'running' | 'waiting' | 'needs_input' | 'completed' | 'failed' | 'cancelled' | 'interrupted'}
+ *   State
+ */
 
 /** @typedef {{ id: string, question: string, detail?: string, options?: string[], multiple?: boolean }} Question */
 

@@ -58,9 +58,14 @@ function hunksOf(text) {
   let lines
   for (const line of text.split('\n')) {
     const start = line.match(/^@@ -\S+ \+(\d+)/)?.[1]
-    if (start) hunks.push({ line: Number(start), lines: lines = [] })
-    else if (/^[-+ \\]/.test(line)) lines?.push(line)
-    else lines = undefined
+    if (start) {
+      lines = []
+      hunks.push({ line: Number(start), lines })
+    } else if (/^[-+ \\]/.test(line)) {
+      lines?.push(line)
+    } else {
+      lines = undefined
+    }
   }
   return hunks
 }

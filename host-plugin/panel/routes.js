@@ -93,8 +93,9 @@ function streamChanges(tabs, live, signal) {
     start(stream) {
       if (signal.aborted) return stream.close()
       stream.enqueue(Buffer.from('retry: 1000\n\n'))
-      const report = contained((/** @type {Change} */ change) =>
-        signal.aborted || stream.enqueue(Buffer.from(`data: ${JSON.stringify(change)}\n\n`)))
+      const report = contained((/** @type {Change} */ change) => {
+        if (!signal.aborted) stream.enqueue(Buffer.from(`data: ${JSON.stringify(change)}\n\n`))
+      })
       for (const tab of tabs) {
         const stop = tab.watch?.(report, { live })
         if (stop) signal.addEventListener('abort', contained(stop))

@@ -28,7 +28,10 @@ export function watchLive(home, runs, listener) {
   async function follow({ run_id, host }) {
     const card = await liveCard(home, host)
     if (!card) return
-    const onProgress = (/** @type {RunRecord} */ latest) => followed.has(run_id) && listener(latest)
+    /** @param {RunRecord} latest */
+    const onProgress = latest => {
+      if (followed.has(run_id)) listener(latest)
+    }
     await request(card, 'watch', { run_id }, { signal: stopped.signal, onProgress })
   }
 

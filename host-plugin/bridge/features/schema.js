@@ -46,7 +46,8 @@ export async function structuredOutput({ options: { schema }, harness }) {
       stage({ state }) {
         if (state !== 'completed') return undefined
         const hasOutput = run.record.output !== undefined
-        if (!isFresh && reminders++ < (hasOutput ? 1 : REMINDERS)) {
+        if (!isFresh && reminders < (hasOutput ? 1 : REMINDERS)) {
+          reminders++
           return { tell: `Your result counts only if you hand it in now, whole, by calling ${OUTPUT_TOOL}.` }
         }
         if (!hasOutput) throw new Refusal('no_output', 'the worker gave no result that matches the schema; see its log')

@@ -17,7 +17,10 @@ const SETTLED_MS = 2000
 
 /** @typedef {{ title?: string, blank: boolean }} Summary */
 
-/** What reading a whole log gave, by session id, for as long as the log is unchanged. @type {Map<string, Summary & { changed: number }>} */
+/**
+ * What reading a whole log gave, by session id, for as long as the log is unchanged.
+ * @type {Map<string, Summary & { changed: number }>}
+ */
 const summaries = new Map()
 
 /** @param {string} path */

@@ -61,7 +61,8 @@ export class Journal {
         if (!child) for (const run of runs) run.brokeOff()
         return
       case 'user/message':
-        if (!child && data.source.kind === 'user' && !data.source.baton?.run) for (const run of runs) run.reply.steered()
+        if (child || data.source.kind !== 'user' || data.source.baton?.run) return
+        for (const run of runs) run.reply.steered()
         return
       case 'turn/end':
         if (!child) for (const run of session.runs) run.reply.turnEnded()

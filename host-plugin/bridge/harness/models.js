@@ -61,9 +61,10 @@ export async function chooseProvider(harness, account, preferred = modelOf(harne
   for (const provider of new Set(order)) {
     if ((account !== false || provider !== SIGN_IN) && (await hasCredentials(harness, provider))) return provider
   }
+  const unset = account === false ? 'unset DSH_BATON_ACCOUNT and ' : ''
   const fix = account
     ? 'DSH_BATON_ACCOUNT is 1, but nobody is signed in; sign in to the Harness app, or unset it'
-    : `Harness has no credentials; set DEEPSEEK_API_KEY, or ${account === false ? 'unset DSH_BATON_ACCOUNT and ' : ''}sign in to the Harness app`
+    : `Harness has no credentials; set DEEPSEEK_API_KEY, or ${unset}sign in to the Harness app`
   throw new Refusal('no_credentials', fix)
 }
 

@@ -66,7 +66,8 @@ export function choosePermission(
     throw new Refusal('usage', `there is no permission ${unknown}; use one of ${PERMISSIONS.join(', ')}`)
   /** @param {string} name */
   const exceeds = name => !PERMISSIONS.slice(0, PERMISSIONS.indexOf(ceiling) + 1).includes(name)
-  const limit = `more than DSH_BATON_MAX_PERMISSION allows (${ceiling}); only the user can raise that, in the server's settings`
+  const limit =
+    `more than DSH_BATON_MAX_PERMISSION allows (${ceiling}); only the user can raise that, in the server's settings`
   const current = permissionOf(harness, agent)
   if (permission && exceeds(permission)) throw new Refusal('permission_ceiling', `${permission} is ${limit}`)
   if (agent && exceeds(current))

@@ -56,10 +56,11 @@ export class Sessions {
    */
   inTurn(sessionId, task) {
     const result = (this.#queues.get(sessionId) ?? Promise.resolve()).then(task)
+    const forgetIfLast = () => {
+      if (this.#queues.get(sessionId) === tail) this.#queues.delete(sessionId)
+    }
     /** @type {Promise<unknown>} */
-    const tail = result
-      .catch(() => {})
-      .then(() => this.#queues.get(sessionId) === tail && this.#queues.delete(sessionId))
+    const tail = result.catch(() => {}).then(forgetIfLast)
     this.#queues.set(sessionId, tail)
     return result
   }
@@ -72,7 +73,10 @@ export class Sessions {
   async loaded(sessionId, { mustHold, mustExist }) {
     const agent = this.harness.agents.get(sessionId)
     if (!agent && mustHold) throw new Refusal('not_held', `this Harness does not have ${sessionId} open`)
-    if (!agent && mustExist) (await observe(this.harness, sessionId))[Symbol.dispose]()
+    if (!agent && mustExist) {
+      const seen = await observe(this.harness, sessionId)
+      seen[Symbol.dispose]()
+    }
     return agent
   }
 
@@ -183,7 +187,8 @@ export class Sessions {
       }
       // Any other `setup` would change the session's preset, model and effort.
       const { setup } = await this.#compose(seen.projections?.values.agentPreset ?? undefined)
-      const handle = await agents.resume({ resumeSessionId: sessionId, setup, agentOptions: agentOptions(this.harness) })
+      const options = { resumeSessionId: sessionId, setup, agentOptions: agentOptions(this.harness) }
+      const handle = await agents.resume(options)
       this.#handles.set(sessionId, handle)
       return handle.agent
     } catch (error) {

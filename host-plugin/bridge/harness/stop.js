@@ -29,13 +29,18 @@ export async function stopTree(harness, agent) {
   const { root, goals } = harness
   const stop = () => agent.cancel({ kind: 'user' }, { keepInbox: true })
   // Each child that ends wakes its parent, which would then work through the queue.
-  const off = root.on('agent/status', event => event.agent === agent && event.status === 'running' && stop())
+  const off = root.on('agent/status', event => {
+    if (event.agent === agent && event.status === 'running') stop()
+  })
   try {
     if (goals?.get(agent)?.activation === 'armed') goals.disarm(agent)
     stop()
     // A tool call that is being cut off can still start something.
     await agent.whenIdle()
-    const stopChildren = async () => (await drainChildren(harness, agent)) || cancelDescendants(harness, agent)
+    const stopChildren = async () => {
+      const isDrained = await drainChildren(harness, agent)
+      if (!isDrained) await cancelDescendants(harness, agent)
+    }
     await Promise.allSettled([...killJobs(harness, agent.id), stopChildren()])
     await agent.whenIdle()
     // Each notice of the work just ended would cost a turn later.

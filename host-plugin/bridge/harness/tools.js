@@ -1,4 +1,4 @@
-/** Standing between Harness and its tools: evidence before a tool runs, and the approvals and questions that tools raise. */
+/** Standing between Harness and its tools: evidence before a tool runs, and the approvals and questions it raises. */
 
 /** @import { Answer, Ask } from '../runs/requests.js' */
 /** @import { Owners } from './events.js' */

@@ -52,7 +52,9 @@
 
 /** @typedef {{ provider: string, model: string, reasoningEffort?: string }} Selection */
 
-/** @typedef {{ title?: string | null, agentPreset?: string | null, sessionListMetadata?: { blank: boolean } }} Projected */
+/**
+ * @typedef {{ title?: string | null, agentPreset?: string | null, sessionListMetadata?: { blank: boolean } }} Projected
+ */
 
 /**
  * @typedef {Disposable & {
@@ -104,8 +106,8 @@
  *   get(session: Session): { title: string } | undefined, rename(session: Session, title: string): { title: string },
  * }} sessionTitle
  * @property {{
- *   list(): Workspace[], create(path: string, title?: string): Promise<Workspace>, delete(id: string): Promise<unknown>,
- *   archivedSessionIds: string[],
+ *   list(): Workspace[], create(path: string, title?: string): Promise<Workspace>,
+ *   delete(id: string): Promise<unknown>, archivedSessionIds: string[],
  * }} workspaceRegistry
  * @property {{
  *   list(): Promise<{ id: string }[]>,
@@ -145,9 +147,14 @@
  *   await(): Promise<void>,
  * }} loader
  * @property {{ home: string }} profileContext
- * @property {{ get(agent: Agent): { phase: string, activation: string, objective: string } | undefined, disarm(agent: Agent): void }} [goals]
+ * @property {{
+ *   get(agent: Agent): { phase: string, activation: string, objective: string } | undefined,
+ *   disarm(agent: Agent): void,
+ * }} [goals]
  * @property {{ getState(): { status: string } | Promise<{ status: string }> }} [deepseekAccount]
- * @property {{ coldSnapshot?(header: Header, inherited: number, events: SessionEvent[]): unknown }} [sessionProjectionCache]
+ * @property {{
+ *   coldSnapshot?(header: Header, inherited: number, events: SessionEvent[]): unknown,
+ * }} [sessionProjectionCache]
  * @property {{ onReady(listener: () => void): () => void }} [appReady]
  * @property {(code: number) => void} [appExit]
  */

@@ -19,7 +19,8 @@ export function workerOf(harness, agent) {
     isIdle: () => agent.status === 'idle',
     send({ id, runId, sender, text, content = [], steer }) {
       // Only a message of kind `user` gets a title, may use skills by name and may set goals.
-      // With `rpcId` it also counts as a person's word, which a stage's message must not: it may quote the task's output.
+      // With `rpcId` it also counts as a person's word, which a stage's message must not, as it may quote the
+      // task's output.
       const origin = id === runId ? { rpcId: id, baton: { sender } } : { baton: { sender, run: runId } }
       const source = { kind: 'user', ...origin }
       const message = { id, role: 'user', content: [.../** @type {any[]} */ (content), { type: 'text', text }], source }

@@ -1,6 +1,6 @@
 /**
- * The sidebar's workspaces. Only a window may change them: each Harness rewrites the whole file from memory, so an engine
- * has a private, empty registry, and reads the window's file.
+ * The sidebar's workspaces. Only a window may change them: each Harness rewrites the whole file from memory, so an
+ * engine has a private, empty registry, and reads the window's file.
  */
 
 /** @import { Harness } from './types.js' */

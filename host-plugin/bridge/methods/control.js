@@ -42,7 +42,8 @@ export class Control {
     const record = run_id ? await active.view(run_id) : undefined
     const elsewhere = record && (await otherHostOf(this.#given, record))
     if (elsewhere) {
-      const in_window = (outcome === CANCELLED_IN_WINDOW && elsewhere.methods?.cancel?.includes('in_window')) || undefined
+      const takesInWindow = elsewhere.methods?.cancel?.includes('in_window')
+      const in_window = (outcome === CANCELLED_IN_WINDOW && takesInWindow) || undefined
       return forward(home, elsewhere, 'cancel', { run_id, jobs_only, in_window })
     }
 

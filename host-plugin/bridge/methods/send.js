@@ -74,7 +74,8 @@ export class Sender {
     // Of several that repeat a send which then fails, only one takes its place.
     while (this.#arriving.has(runId)) await this.#arriving.get(runId)?.catch(() => {})
     if (store.has(runId)) return active.view(runId)
-    if (new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()]).size - active.waiting >= MAX_UNFINISHED) {
+    const unfinished = new Set([...active.unfinished.map(run => run.id), ...this.#arriving.keys()])
+    if (unfinished.size - active.waiting >= MAX_UNFINISHED) {
       throw new Refusal(
         'too_many_runs',
         `this Harness has ${MAX_UNFINISHED} unfinished runs; wait for some, or cancel them`,
@@ -134,7 +135,8 @@ export class Sender {
       const cwd = folderOf(harness, agent)
       if (!originOf(home, cwd)) workFolder(home, cwd)
       if (livingWorktree(home, cwd) && !existsSync(cwd)) {
-        throw new Refusal('bad_folder', `${cwd} has been deleted; discard its worktree, then send again for a fresh one`)
+        const message = `${cwd} has been deleted; discard its worktree, then send again for a fresh one`
+        throw new Refusal('bad_folder', message)
       }
       const plan = await this.#plan(incoming, cwd, agent)
       await worktrees.open(cwd)

@@ -85,7 +85,7 @@ export class Run {
     return this.#record
   }
 
-  /** Fires when the run is to stop, be it for a cancel, its deadline or Harness closing, and at the latest as it ends. */
+  /** Fires when the run is to stop, for a cancel, its deadline or Harness closing, and at the latest as it ends. */
   get signal() {
     return this.#stop.signal
   }
@@ -323,7 +323,7 @@ export class Run {
     this.#notify()
   }
 
-  /** @param {{ inputTokens?: number, outputTokens?: number, cacheReadTokens?: number, cacheWriteTokens?: number }} usage */
+  /** @param {Partial<Record<'inputTokens' | 'outputTokens' | 'cacheReadTokens' | 'cacheWriteTokens', number>>} usage */
   spend({ inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0 }) {
     const total = (this.#record.usage ??= { input_tokens: 0, output_tokens: 0 })
     total.input_tokens += inputTokens + cacheReadTokens + cacheWriteTokens

@@ -1,6 +1,6 @@
 /**
- * Runs on disk: `runs/<id>.json` with the run's log and patch beside it, and in `days/` a line for each run in the order
- * of sending, so that neither listing nor pruning has to look at every record.
+ * Runs on disk: `runs/<id>.json` with the run's log and patch beside it, and in `days/` a line for each run in the
+ * order of sending, so that neither listing nor pruning has to look at every record.
  */
 
 /** @import { RunRecord } from '../../types.js' */
@@ -79,7 +79,7 @@ export class RunStore {
 
   /** @param {RunRecord} record */
   create(record) {
-    // The line comes first, and opens with a newline that ends any torn one: a record that no line names is never pruned.
+    // The line comes first, since a record that no line names is never pruned. Its newline ends any torn line.
     appendFileSync(join(this.home, 'days', dayOf(record.sent_at)), `\n${toJson([record.run_id, record.cwd])}`, {
       mode: 0o600,
     })
@@ -119,8 +119,11 @@ export class RunStore {
     /** @type {Map<string, Promise<unknown>>} */
     const hosts = new Map()
     /** @param {string} id */
-    const isAlive = id =>
-      /** @type {Promise<unknown>} */ (hosts.get(id) ?? hosts.set(id, liveCard(this.home, id)).get(id))
+    const isAlive = id => {
+      const card = hosts.get(id) ?? liveCard(this.home, id)
+      hosts.set(id, card)
+      return card
+    }
     const runs = []
     for (const [runId] of this.newestFirst()) {
       if (runs.length >= limit) break

@@ -6,7 +6,11 @@
  * is left. Waiting for the whole session to go quiet instead would give one run another's answer.
  */
 
-/** @typedef {{ state: 'completed' | 'failed' | 'cancelled' | 'interrupted', error?: { code: string, message: string } }} Outcome */
+/**
+ * @typedef {object} Outcome
+ * @property {'completed' | 'failed' | 'cancelled' | 'interrupted'} state
+ * @property {{ code: string, message: string }} [error]
+ */
 
 /**
  * `call` is the tool call that waits for a job in the foreground.

@@ -92,7 +92,8 @@ export function hasWorktree(home, { cwd, worktree_id }) {
  * What has become of a piece of work. It is stored with the worktree, not with its runs.
  * @param {string} home
  * @param {string} id A worktree's, or that of a run which had none.
- * @returns {{ origin?: string, outcome?: 'merged' | 'discarded' | 'undone', worktree?: object }} `worktree` if it lives.
+ * @returns {{ origin?: string, outcome?: 'merged' | 'discarded' | 'undone', worktree?: object }}
+ *   `worktree` if it lives.
  */
 export function standingOf(home, id) {
   const [name] = id.split('.')

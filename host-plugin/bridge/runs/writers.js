@@ -74,7 +74,8 @@ export class Sharing {
     /** @param {{ path: string }} file */
     const isOwn = ({ path }) => this.#written.has(path) || this.#words.has(posix.basename(path))
     const doubtful = changes.files.filter(file => !isOwn(file))
-    const files = [...changes.files.filter(isOwn), ...doubtful.slice(0, LISTED).map(file => ({ ...file, shared: true }))]
+    const marked = doubtful.slice(0, LISTED).map(file => ({ ...file, shared: true }))
+    const files = [...changes.files.filter(isOwn), ...marked]
     return { ...shared, files, files_total: doubtful.length > LISTED ? changes.files.length : undefined }
   }
 }

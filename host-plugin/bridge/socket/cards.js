@@ -14,8 +14,8 @@ import { USES_PIPES, addressOf, refuses } from './listen.js'
 export const PROTOCOL = 1
 
 /**
- * On macOS a socket with a full backlog refuses connections just as a dead one does, so each Harness also holds a lock on
- * its card. `open` takes one there, with flags that Node passes on but does not name.
+ * On macOS a socket with a full backlog refuses connections just as a dead one does, so each Harness also holds a lock
+ * on its card. `open` takes one there, with flags that Node passes on but does not name.
  */
 const LOCKS_CARDS = process.platform === 'darwin'
 const O_SHLOCK = 0x10
@@ -100,7 +100,9 @@ export function watchExits(home, listener) {
   const scan = () => {
     for (const id of cardIds(home).filter(id => !followed.has(id))) {
       // A connection that fails is a reason to look too.
-      follow(id).catch(() => {}).then(() => stopped.signal.aborted || listener(id))
+      follow(id).catch(() => {}).then(() => {
+        if (!stopped.signal.aborted) listener(id)
+      })
     }
   }
   setMaxListeners(0, stopped.signal)

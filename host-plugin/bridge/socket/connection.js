@@ -28,7 +28,9 @@ export function serve(socket, dispatch, secret) {
   let unanswered = 0
   let ending = false
   let kept = false
-  const endIfDone = () => ending && !unanswered && !kept && socket.destroySoon()
+  const endIfDone = () => {
+    if (ending && !unanswered && !kept) socket.destroySoon()
+  }
   const end = () => {
     ending = true
     endIfDone()
