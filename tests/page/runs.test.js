@@ -152,6 +152,18 @@ test('a worktree stays out of the sidebar, and its chat has a banner that follow
   assert.equal((await world.baton('sessions')).sessions[0].cwd, world.project)
 })
 
+test('work whose check failed is merged only at a second, explicit press', async () => {
+  const options = ['--worktree', '--check', 'false', '--check-attempts', '1']
+  await assert.rejects(run('Red', ...options, `${bash('echo red > red.txt')}\n@say edited`))
+  await browser.openRuns('Red')
+  await press('Merge')
+  await shows(header, /Merge anyway/)
+  assert.ok(!existsSync(join(world.project, 'red.txt')))
+  await press('Merge anyway')
+  await shows(header, /Merged/)
+  assert.equal(world.read('red.txt'), 'red\n')
+})
+
 test('a conflict changes nothing and shows its lines, and a discard can be undone', async () => {
   const { cwd } = await run('Clash', '--worktree', `${bash('sed -i s/three/drei/ list.txt')}\n@say edited`)
   world.write('list.txt', 'one\n2\ntrois\n')

@@ -38,7 +38,7 @@ fn the_readmes_show_the_batch_as_the_walkthrough_does() {
     let read = |name: &str| fs::read_to_string(repository().join(name)).unwrap();
     let walkthrough = read("docs/walkthrough.md");
     let batch = steps(&walkthrough).into_iter().find(|(command, _)| command.contains("--batch")).unwrap();
-    for name in ["README.md", "README.zh-CN.md"] {
+    for name in ["README.md", "README.zh-CN.md", "docs/batches.md"] {
         assert!(steps(&read(name)).contains(&batch), "{name} does not show {batch:?}");
     }
 }

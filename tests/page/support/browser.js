@@ -54,12 +54,20 @@ export class Browser {
     return this.panel.or(this.view).getByRole('listitem', { name, exact: true })
   }
 
+  /** Just after a reload Harness closes Settings once more, as it selects the last session. */
   async openSettings(section) {
-    if (!await this.settings.isVisible()) {
-      await this.page.getByRole('button', { name: /^(Account menu|账号菜单)$/ }).click()
-      await this.page.getByRole('menuitem', { name: /^(Settings|设置)/ }).click()
+    const button = this.settings.getByRole('button', { name: section, exact: true })
+    for (let attempt = 1; ; attempt++) {
+      if (!await this.settings.isVisible()) {
+        await this.page.getByRole('button', { name: /^(Account menu|账号菜单)$/ }).click()
+        await this.page.getByRole('menuitem', { name: /^(Settings|设置)/ }).click()
+      }
+      try {
+        return await button.click({ timeout: 15_000 })
+      } catch (error) {
+        if (attempt === 3) throw error
+      }
     }
-    await this.settings.getByRole('button', { name: section, exact: true }).click()
   }
 
   async closeSettings() {
