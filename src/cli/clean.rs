@@ -11,8 +11,7 @@ pub fn clean(args: &Args) -> Result<Exit> {
     args.exactly::<0>()?;
     let dry_run = args.has("dry-run");
     let cleaned = ops::clean(&Settings::from_env()?, dry_run)?;
-    args.print(&cleaned, |cleaned| report(cleaned, dry_run))?;
-    Ok(Exit::Completed)
+    args.print(&cleaned, |cleaned| report(cleaned, dry_run))
 }
 
 fn report(cleaned: &Cleaned, dry_run: bool) -> String {

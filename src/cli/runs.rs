@@ -14,7 +14,10 @@ pub fn status(args: &Args) -> Result<Exit> {
     let settings = Settings::from_env()?;
     let mut run = match args.named()? {
         Named::Run(id) => ops::status(&settings, &id)?,
-        Named::Batch(id) => return batch::print(args, &ops::batch_status(&settings, &id)?).map(|()| Exit::Completed),
+        Named::Batch(id) => {
+            batch::print(args, &ops::batch_status(&settings, &id)?)?;
+            return Ok(Exit::Completed);
+        }
     };
     run.keep_recent(args.count("tail")?.unwrap_or(DEFAULT_TAIL));
     args.print(&run, |run| {

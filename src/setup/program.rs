@@ -59,7 +59,9 @@ fn command(settings: &Settings, program: &Path) -> Command {
 fn succeeds(mut command: Command, input: &[u8], timeout: Duration) -> io::Result<bool> {
     let name = format!("DSH_BATON_CALL_{}", ids::random(10));
     let mut child = sys::spawn_tree(&mut command, &name)?;
-    child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input))?;
+    if let Some(mut stdin) = child.stdin.take() {
+        stdin.write_all(input)?;
+    }
     let (sender, exit) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait()));
     match exit.recv_timeout(timeout) {

@@ -48,7 +48,11 @@ impl Stream {
     /// A function with which another thread ends the connection, and any read that is blocked on it.
     pub fn closer(self: &Arc<Self>) -> impl FnOnce() + Send + 'static {
         let stream = Arc::downgrade(self);
-        move || drop(stream.upgrade().map(|stream| stream.0.shutdown(Shutdown::Both)))
+        move || {
+            if let Some(stream) = stream.upgrade() {
+                let _ = stream.0.shutdown(Shutdown::Both);
+            }
+        }
     }
 
     pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {

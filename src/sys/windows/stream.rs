@@ -68,8 +68,10 @@ impl Stream {
     pub fn closer(self: &Arc<Self>) -> impl FnOnce() + Send + 'static {
         let stream = Arc::downgrade(self);
         move || {
-            // SAFETY: the event is open for as long as the stream lives.
-            stream.upgrade().map(|stream| unsafe { SetEvent(stream.closed.as_raw_handle()) });
+            if let Some(stream) = stream.upgrade() {
+                // SAFETY: the event is open for as long as the stream lives.
+                unsafe { SetEvent(stream.closed.as_raw_handle()) };
+            }
         }
     }
 

@@ -46,7 +46,10 @@ pub fn spawn_tree(command: &mut Command, name: &str) -> io::Result<Child> {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => command.creation_flags(flags).spawn(),
         outcome => outcome,
     }?;
-    enrol(&child, &job).and_then(|()| resume(child.id())).inspect_err(|_| drop(child.kill()))?;
+    if let Err(error) = enrol(&child, &job).and_then(|()| resume(child.id())) {
+        let _ = child.kill();
+        return Err(error);
+    }
     Ok(child)
 }
 
