@@ -124,8 +124,8 @@ impl Settings {
         matches!(self.backend, None | Some(Backend::Host))
     }
 
-    /// Whether a folder has to be asked for by name. A task may write anywhere in its folder, and this one is the user's
-    /// home or above it.
+    /// Whether a folder has to be asked for by name. A task may write anywhere in its folder, and this one is the
+    /// user's home or above it.
     pub fn is_too_wide(&self, folder: &Path) -> bool {
         files::real_or_given(&self.user_home).starts_with(files::real_or_given(folder))
     }

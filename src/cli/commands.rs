@@ -275,7 +275,8 @@ pub const COMMANDS: &[Command] = &[
     Command {
         name: "clean",
         usage: "[--dry-run]",
-        about: "Free the disk of unchanged worktrees and old snapshots\nWorktrees with unmerged work are listed, and stay.",
+        about: "Free the disk of unchanged worktrees and old snapshots\n\
+                Worktrees with unmerged work are listed, and stay.",
         flags: &[&[flag("dry-run", "", "Say what would go, and remove nothing")]],
         examples: "% --dry-run\n%",
         run: clean::clean,
@@ -291,7 +292,8 @@ pub const COMMANDS: &[Command] = &[
     Command {
         name: "mcp",
         usage: "",
-        about: "Serve the MCP tools on stdin and stdout\nThis is also what dsh-baton does with no arguments and a pipe on stdin.",
+        about: "Serve the MCP tools on stdin and stdout\n\
+                This is also what dsh-baton does with no arguments and a pipe on stdin.",
         flags: &[],
         examples: "claude mcp add dsh-baton -- %",
         run: |args| {

@@ -22,7 +22,8 @@ pub fn approve(call: &Call, run: &Run, request: &Request) -> Result<Output> {
     } else if let Some(response) = call.params["inputResponses"].get(&request.id) {
         response.clone()
     } else {
-        let result = json!({"resultType": "input_required", "inputRequests": input_requests(run, request), "requestState": request.id});
+        let requests = input_requests(run, request);
+        let result = json!({"resultType": "input_required", "inputRequests": requests, "requestState": request.id});
         return Ok(Output::Protocol(result));
     };
     let answered = carry_out(call.settings, run, request, &response)?.ok_or_else(|| needs_person(run, request))?;
@@ -66,8 +67,8 @@ fn needs_person(run: &Run, request: &Request) -> Error {
     Error::new(
         Code::NeedsPerson,
         format!(
-            "only the user can grant this, and the request is still open. Ask them to answer {window}in a terminal with \
-             `dsh-baton answer {} --request {} --approve`; or refuse it with approve:false",
+            "only the user can grant this, and the request is still open. Ask them to answer {window}in a terminal \
+             with `dsh-baton answer {} --request {} --approve`; or refuse it with approve:false",
             run.run_id, request.id
         ),
     )

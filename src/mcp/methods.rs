@@ -32,9 +32,12 @@ pub fn answer(server: &Server, method: &str, params: Value, interrupt: &Interrup
         let client = Client::from_initialize(&params);
         let revision = client.revision;
         *lock(&server.client) = client;
-        return Ok(
-            json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": info, "instructions": INSTRUCTIONS}),
-        );
+        return Ok(json!({
+            "protocolVersion": revision,
+            "capabilities": {"tools": {}},
+            "serverInfo": info,
+            "instructions": INSTRUCTIONS,
+        }));
     }
     let client = Client::from_meta(&params["_meta"])?.unwrap_or_else(|| lock(&server.client).clone());
     let mut result = match method {

@@ -1,5 +1,5 @@
-//! The tasks extension: a wait that the client keeps in the background. Each is a file in `tasks/`, since after a restart
-//! the client asks a new server process about it.
+//! The tasks extension: a wait that the client keeps in the background. Each is a file in `tasks/`, since after a
+//! restart the client asks a new server process about it.
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -249,7 +249,8 @@ impl Tool {
 
     fn listed(&self, client: &Client) -> Value {
         let properties: Map<_, _> = self.params().map(|param| (param.name.into(), schema(param))).collect();
-        let mut tool = json!({"name": self.name, "description": self.about, "inputSchema": {"type": "object", "properties": properties}});
+        let input = json!({"type": "object", "properties": properties});
+        let mut tool = json!({"name": self.name, "description": self.about, "inputSchema": input});
         if self.required > 0 {
             tool["inputSchema"]["required"] = self.required().collect();
         }

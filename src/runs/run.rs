@@ -324,8 +324,8 @@ impl Run {
     }
 
     pub fn interruption() -> Error {
-        let message = "Harness stopped before the run ended, and whatever it had done is still there; look at its changes and \
-                       commands, then tell its session to go on, or send again";
+        let message = "Harness stopped before the run ended, and whatever it had done is still there; look at its \
+                       changes and commands, then tell its session to go on, or send again";
         Error::new(Code::Interrupted, message)
     }
 }

@@ -1,4 +1,4 @@
-//! The send options. Each row gives a field of [`Options`], an argument of the MCP tools and a flag of the command line.
+//! The send options. Each row gives a field of [`Options`], an argument of the MCP tools and a command-line flag.
 
 use std::path::PathBuf;
 

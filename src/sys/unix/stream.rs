@@ -91,7 +91,7 @@ pub(super) fn is_reachable(path: &Path) -> bool {
     cfg!(target_os = "linux") || path.as_os_str().len() <= MAX_PATH_BYTES
 }
 
-/// Gives `act` what to bind or connect to for the socket at `path`. On Linux a folder that is open has a short name too.
+/// Gives `act` what to bind or connect to for the socket at `path`. On Linux an open folder has a short name too.
 pub(super) fn with_address<T>(path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
     let is_long = cfg!(target_os = "linux") && path.as_os_str().len() > MAX_PATH_BYTES;
     let (true, Some(folder), Some(name)) = (is_long, path.parent(), path.file_name()) else { return act(path) };
