@@ -143,6 +143,12 @@ impl Display for Permission {
     }
 }
 
+impl<Name: Into<OsString>, Text: Into<OsString>> FromIterator<(Name, Text)> for Variables {
+    fn from_iter<Pairs: IntoIterator<Item = (Name, Text)>>(pairs: Pairs) -> Self {
+        Self(pairs.into_iter().map(|(name, text)| (name.into(), text.into())).collect())
+    }
+}
+
 impl Variables {
     /// A variable's value; an empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&OsStr> {

@@ -39,7 +39,7 @@ fi
 impl WorktreeVariables {
     pub fn apply(host: &Host, id: &RunId, worktree: &Worktree) -> Result<Self> {
         let visible = environment::for_task(&host.settings, true).variables;
-        let given = Variables(visible.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+        let given = Variables::from_iter(visible);
         let mut script = format!("case \"$PWD/\" in {}/*)\n", shell_word(&sys::shell_path(&worktree.path)));
         for (name, value) in worktree.variables(&host.settings, &given) {
             if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {

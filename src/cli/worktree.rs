@@ -34,7 +34,7 @@ pub fn worktree(args: &Args) -> Result<Exit> {
         ["ready", folder] => describe(open(settings, folder.as_ref())?.wait_ready(settings)?)?,
         ["variables", folder] => {
             let given: BTreeMap<String, String> = from_stdin(args)?;
-            let given = Variables(given.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+            let given = Variables::from_iter(given);
             let worktree = Worktree::containing(settings, folder.as_ref())?;
             output::json(&worktree.map(|worktree| worktree.variables(settings, &given)).unwrap_or_default())?;
         }

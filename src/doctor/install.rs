@@ -73,7 +73,7 @@ fn fault_in(entry: &Object, client: &Client, settings: &Settings) -> Option<Stri
     let texts = variables.filter_map(|(name, value)| Some((name, value.as_str()?)));
     // Only the client knows what a placeholder stands for.
     let texts = texts.filter(|(_, text)| !client.placeholders.iter().any(|opening| text.contains(opening)));
-    let variables = Variables(texts.map(|(name, text)| (name.into(), text.into())).collect());
+    let variables = Variables::from_iter(texts);
     match Settings::new(settings.user_home.clone(), variables) {
         Err(error) => Some(format!("in the entry, {error}")),
         Ok(own) if own.variables.get("DSH_BATON_HOME").is_some() && own.home != settings.home => {
