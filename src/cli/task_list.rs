@@ -1,16 +1,15 @@
 //! Reading what `--batch` names: a folder with a task in each file, or a list with one on each line or in a JSON array.
 
 use std::cmp::Ordering;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 use serde_json::{Value, json};
 
 use super::inputs;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::error::{Context, Error, Result};
 use crate::ops::{self, Entry, MAX_BATCH_BYTES};
 
 pub fn read(path: &Path) -> Result<Vec<Entry>> {
@@ -24,18 +23,18 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
 }
 
 fn from_folder(folder: &Path) -> Result<Vec<Entry>> {
-    let mut names = files::names_in(folder)?;
-    names.retain(|name| !is_litter(name) && !folder.join(name).is_dir());
-    ops::check_batch_size(names.len(), 0)?;
-    names.sort_by(|one, other| as_people_count(one, other));
+    let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).cannot("list", folder)?;
+    let mut files: Vec<_> = listed.iter().map(|file| (file.file_name().display().to_string(), file.path())).collect();
+    files.retain(|(name, path)| !is_litter(name) && !path.is_dir());
+    ops::check_batch_size(files.len(), 0)?;
+    files.sort_by(|(one, _), (other, _)| as_people_count(one, other));
     let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
     let (mut entries, mut size) = (Vec::new(), 0);
-    for name in &names {
-        let path = folder.join(name);
-        let text = inputs::text_file(&path, MAX_BATCH_BYTES)?;
+    for (name, path) in &files {
+        let text = inputs::text_file(path, MAX_BATCH_BYTES)?;
         size += text.len();
-        ops::check_batch_size(names.len(), size)?;
-        let is_ambiguous = names.iter().any(|other| other != name && stem(other) == stem(name));
+        ops::check_batch_size(files.len(), size)?;
+        let is_ambiguous = files.iter().any(|(other, _)| other != name && stem(other) == stem(name));
         let task = json!({"name": if is_ambiguous { name.clone() } else { stem(name) }, "message": plain(&text)});
         entries.push(Entry { place: path.display().to_string(), task });
     }

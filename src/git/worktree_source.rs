@@ -46,8 +46,9 @@ impl Source {
     /// The same checkout as it is now, provided that it is still on the same branch.
     pub fn again(self, settings: &Settings) -> Result<Self> {
         let now = Self::take(settings, &self.origin())?;
-        if let Some(branch) = self.sent_on.as_ref().filter(|_| now.sent_on != self.sent_on) {
-            let message = format!("the checkout has left {branch}, where this was sent; switch back, and send it anew");
+        if now.sent_on != self.sent_on {
+            let then = self.sent_on.or(self.head).unwrap_or_default();
+            let message = format!("the checkout has left {then}, where this was sent; switch back, and send it anew");
             return Err(Error::new(Code::BranchChanged, message));
         }
         // Only the sender's variables could tell of its virtual environment.

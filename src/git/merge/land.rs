@@ -117,9 +117,10 @@ impl Worktree {
 
     /// Fails unless the checkout is on the branch that it was on at the send.
     pub fn check_branch(&self, settings: &Settings) -> Result<()> {
-        let Some(then) = &self.sent_on else { return Ok(()) };
+        // A worktree that 0.4.0 made has recorded neither.
+        let Some(then) = self.sent_on.as_ref().or(self.head.as_ref()) else { return Ok(()) };
         let now = branch_of(settings, &self.start.repository)?;
-        if now.as_ref() == Some(then) {
+        if now == self.sent_on {
             return Ok(());
         }
         let (now, kept) = (now.unwrap_or_else(|| "no branch".into()), nothing_merged(self));

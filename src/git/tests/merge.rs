@@ -186,6 +186,16 @@ fn what_is_saved_in_the_worktree_during_the_merge_is_set_aside() {
 }
 
 #[test]
+fn work_that_was_sent_on_no_branch_does_not_land_on_one_unasked() {
+    let scratch = Scratch::new("git checkout -q --detach");
+    let worktree = scratch.worktree("echo 11 >> a.txt");
+    scratch.sh("git checkout -qb release");
+    assert_eq!(scratch.try_merge(&worktree).unwrap_err().error.code, Code::BranchChanged);
+    scratch.sh("git checkout -q --detach");
+    scratch.try_merge(&worktree).unwrap();
+}
+
+#[test]
 fn another_branch_than_at_the_send_takes_force() {
     let scratch = Scratch::new("git checkout -qb feature");
     let worktree = scratch.worktree("echo 11 >> a.txt");
