@@ -100,6 +100,52 @@ import { Refusal } from './refusal.js'
 
 export const FIBER = { loading: 1, active: 2, failed: 3 }
 
+/** The packages of Harness's own that the page loads. */
+export const PACKAGES = {
+  appBoot: '@deepseek-ai/dsh-app-boot',
+  homePaths: '@deepseek-ai/dsh-home-paths',
+  instructions: '@deepseek-ai/dsh-agent-instructions',
+  loader: '@deepseek-ai/cordis-plugin-loader',
+  mcpClient: '@deepseek-ai/dsh-mcp-client',
+  mcpSdk: '@modelcontextprotocol/client',
+  spawn: 'cross-spawn',
+  subprocess: '@deepseek-ai/dsh-subprocess',
+  yaml: 'yaml',
+}
+
+/**
+ * @param {Context} ctx
+ * @param {keyof typeof PACKAGES} name
+ */
+export const loadPackage = (ctx, name) => ctx.loader.import(PACKAGES[name])
+
+/**
+ * Resolves once every row of the profile has started or failed.
+ * @param {Context} ctx
+ */
+export const rowsLoaded = ctx => ctx.loader.await()
+
+/**
+ * Calls `use` each time that all these services are there, with a signal that fires when one of them goes.
+ * @param {Pick<Context, 'inject'>} parent
+ * @param {string[]} names
+ * @param {(ctx: Context, gone: AbortSignal) => void} use
+ */
+export function withServices(parent, names, use) {
+  parent.inject(names, ctx => {
+    const gone = new AbortController()
+    ctx.effect(() => () => gone.abort())
+    use(ctx, gone.signal)
+  })
+}
+
+/**
+ * @template {keyof Services} Name
+ * @param {Context} ctx
+ * @param {Name} name
+ */
+export const serviceIfAny = (ctx, name) => ctx.get(name)
+
 /**
  * Asked for at each use, so that a missing service costs one tab and not the page.
  * @template {keyof Services} Name
@@ -170,7 +216,7 @@ export function toolNames(ctx, scope) {
  */
 export async function laterPatches(ctx) {
   const { home, overlays, overlayPaths = [] } = service(ctx, 'profileContext')
-  const { loadOptionalPatches } = await ctx.loader.import('@deepseek-ai/dsh-app-boot')
+  const { loadOptionalPatches } = await loadPackage(ctx, 'appBoot')
   /** @type {(path: string) => Patch[]} */
   const load = path => loadOptionalPatches('dsh', path) ?? []
   return [...load(join(home, 'cordis.patch.yml')), ...overlays ?? overlayPaths.flatMap(load)]
@@ -247,3 +293,42 @@ export function watchRows(ctx, names, listener) {
     if (entry && names.includes(entry.options.name) && fiber.parent.fiber.entry !== entry) listener(fiber)
   }), { global: true })
 }
+
+/**
+ * Calls `listener` whenever the tools or skills of any preset change, until the result is called.
+ * @param {Context} ctx
+ * @param {'tools' | 'skills'} what
+ * @param {() => void} listener
+ */
+export const watchChanges = (ctx, what, listener) => ctx.on(`${what}/change`, listener, { global: true })
+
+/**
+ * Calls `listener` whenever a server of `mcp-manager` changes, if this Harness has that.
+ * @param {Context} ctx
+ * @param {() => void} listener
+ */
+export function watchManagedServers(ctx, listener) {
+  withServices(ctx, ['mcpManager'], (ctx, gone) => {
+    async function follow() {
+      for await (const _ of service(ctx, 'mcpManager').watch(gone)) listener()
+    }
+    // The list is still read afresh whenever the tab opens or regains the focus.
+    follow().catch(() => {})
+  })
+}
+
+/**
+ * Gives `read` the lines that have been logged so far, and each later one of the MCP client's.
+ * @param {Context} ctx
+ * @param {(line: LogLine) => void} read
+ */
+export function readMcpLog(ctx, read) {
+  ctx.logger.buffer.forEach(read)
+  ctx.logger.exporter({ levels: { default: -1, 'mcp-client': 3 }, export: contained(read) })
+}
+
+/**
+ * The composer keeps its menu of skills until it hears this; `skills/change` does not reach the browser.
+ * @param {Context} ctx
+ */
+export const refreshComposerMenu = ctx => ctx.emit('plugin-manager/changed', { reason: 'plugin' })

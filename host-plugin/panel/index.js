@@ -3,6 +3,7 @@
 /** @import { Runs } from '../types.js' */
 /** @import { Context } from './harness.js' */
 import { commandLine } from './binary.js'
+import { withServices } from './harness.js'
 import { hooksTab } from './hooks.js'
 import { instructionsTab } from './instructions.js'
 import { mcpTab } from './mcp.js'
@@ -13,18 +14,16 @@ import { worktreesTab } from './worktrees.js'
 
 /**
  * Serves the page's routes for as long as the plugin is loaded and Harness has a web connection.
- * @param {{ inject(services: string[], apply: (ctx: any) => void): unknown }} plugin The plugin's context.
+ * @param {Pick<Context, 'inject'>} plugin The plugin's context.
  * @param {{ home: string, runs: Runs, binary: () => string }} given
  */
 export function mountPanel(plugin, { home, runs, binary }) {
-  plugin.inject(['connection', 'loader'], (/** @type {Context} */ ctx) => {
-    const unloading = new AbortController()
-    ctx.effect(() => () => unloading.abort())
+  withServices(plugin, ['connection', 'loader'], (ctx, unloading) => {
     const command = commandLine(home, binary)
     const tabs = [
       mcpTab(ctx), skillsTab(ctx, home), hooksTab(ctx, command), instructionsTab(ctx),
       runsTab(ctx, { home, runs, command }), worktreesTab(home),
     ]
-    serve(ctx.connection, tabs, Object.assign({}, ...tabs.map(tab => tab.routes)), unloading.signal)
+    serve(ctx.connection, tabs, Object.assign({}, ...tabs.map(tab => tab.routes)), unloading)
   })
 }

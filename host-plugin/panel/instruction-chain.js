@@ -4,11 +4,10 @@
 /** @import { Candidate, Chain } from './types.js' */
 import { statSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { hasTwoBudgets, presets, rowsOf, runningConfig, service } from './harness.js'
+import { PACKAGES, hasTwoBudgets, loadPackage, presets, rowsOf, runningConfig, service } from './harness.js'
 import { Refusal } from './refusal.js'
 import { labelOf, projectFolders } from './user-files.js'
 
-const LOADER = '@deepseek-ai/dsh-agent-instructions'
 
 /**
  * @typedef {object} LoaderOptions
@@ -38,14 +37,15 @@ const LOADER = '@deepseek-ai/dsh-agent-instructions'
  */
 export async function planOf(ctx, { cwd, preset }) {
   if (!presets(ctx).some(mount => mount.presetId === preset)) throw new Refusal('no-preset', { name: preset })
-  const row = rowsOf(ctx, LOADER).findLast(row => !row.entry.disabled && (row.preset ?? preset) === preset)
+  const row = rowsOf(ctx, PACKAGES.instructions)
+    .findLast(row => !row.entry.disabled && (row.preset ?? preset) === preset)
   if (!row) return undefined
   // A row cannot move the two homes or the root, though a direct caller of the loader can.
   const unmoved = { dshHome: undefined, agentsHome: undefined, projectRoot: undefined }
   /** @type {LoaderOptions} */
   const options = { ...Object(runningConfig(row.entry)), ...unmoved, cwd }
 
-  const { resolveDshHome, resolveAgentsHome } = await ctx.loader.import('@deepseek-ai/dsh-home-paths')
+  const { resolveDshHome, resolveAgentsHome } = await loadPackage(ctx, 'homePaths')
   /** @type {string[]} */
   const homes = [resolveDshHome(), resolveAgentsHome()]
   const folders = projectFolders(cwd, options.projectRootMarkers)
@@ -66,7 +66,7 @@ export async function planOf(ctx, { cwd, preset }) {
  * @returns {Promise<Chain>}
  */
 export async function loadChain(ctx, { options, places }) {
-  const loader = await ctx.loader.import(LOADER)
+  const loader = await loadPackage(ctx, 'instructions')
   /** @type {Rendered | undefined} */
   const rendered = await loader.loadBaselineInstructions(options, service(ctx, 'fs'))
   const { text = '', omitted = [], truncated = [] } = rendered ?? {}

@@ -2,7 +2,7 @@
 
 /** @import { Context } from './harness.js' */
 /** @import { McpSource, Server } from './types.js' */
-import { rowsOf, service } from './harness.js'
+import { rowsOf, service, serviceIfAny, watchManagedServers } from './harness.js'
 import { handshakeOf } from './mcp-probe.js'
 
 const MANAGER = '@deepseek-ai/dsh-mcp-manager'
@@ -25,18 +25,10 @@ const STATUS = {
  * @returns {() => Promise<McpSource[]>}
  */
 export function managedServers(ctx, changed) {
-  ctx.inject(['mcpManager'], ctx => {
-    const stopped = new AbortController()
-    ctx.effect(() => () => stopped.abort())
-    async function follow() {
-      for await (const _ of service(ctx, 'mcpManager').watch(stopped.signal)) changed()
-    }
-    // The list is still read afresh whenever the tab opens or regains the focus.
-    follow().catch(() => {})
-  })
+  watchManagedServers(ctx, changed)
 
   return async function list() {
-    const manager = ctx.get('mcpManager')
+    const manager = serviceIfAny(ctx, 'mcpManager')
     if (!manager) return []
     const row = rowsOf(ctx, MANAGER).find(({ entry }) => !entry.disabled)?.entry.options
     const configured = manager.config.servers.get()

@@ -7,6 +7,7 @@ import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { loadPackage, serviceIfAny } from './harness.js'
 import { Refusal, causeOf } from './refusal.js'
 
 const GRACE_MS = 400
@@ -28,7 +29,7 @@ const NOISE = /^\s*(at .*|\^+|Node\.js v.*)?$/
  * @param {AbortSignal} signal Ends it as timed out.
  */
 export async function probe(ctx, config, signal) {
-  const host = ctx.get('mcpClientHost')
+  const host = serviceIfAny(ctx, 'mcpClientHost')
   return host ? handshakeOf(host.probe(config, { signal }), signal) : connect(ctx, Object(config), signal)
 }
 
@@ -56,7 +57,7 @@ async function connect(ctx, config, signal) {
   const expired = once(signal, 'abort').then(() => Promise.reject(new Refusal('probe-timeout')))
   // It also rejects after a probe that ended in time.
   expired.catch(() => {})
-  const sdk = await ctx.loader.import('@modelcontextprotocol/client')
+  const sdk = await loadPackage(ctx, 'mcpSdk')
 
   /**
    * @param {{ close(): Promise<void> }} transport
@@ -85,8 +86,8 @@ async function connect(ctx, config, signal) {
     return shakeHands(transport, 'auto')
   }
 
-  const { default: spawn } = await ctx.loader.import('cross-spawn')
-  const { scrubbedParentEnv } = await ctx.loader.import('@deepseek-ai/dsh-subprocess')
+  const { default: spawn } = await loadPackage(ctx, 'spawn')
+  const { scrubbedParentEnv } = await loadPackage(ctx, 'subprocess')
   const env = { ...scrubbedParentEnv(), ...config.env }
   const options = { env, cwd: config.cwd || undefined, detached: process.platform !== 'win32', windowsHide: true }
   const { command, args } = config

@@ -2,7 +2,9 @@
 
 /** @import { Context, Entry, Patch, Row } from './harness.js' */
 /** @import { McpSource, Server } from './types.js' */
-import { configOf, laterPatches, rowsOf, runningConfig, service } from './harness.js'
+import {
+  configOf, laterPatches, loadPackage, rowsLoaded, rowsOf, runningConfig, service, serviceIfAny,
+} from './harness.js'
 import { probe } from './mcp-probe.js'
 import { MCP_CLIENT, observeRows } from './mcp-status.js'
 import { Refusal, causeOf } from './refusal.js'
@@ -31,7 +33,7 @@ export function rowServers(ctx, changed) {
     })
   }
   // A failure here is met again, and shown, when the tab opens.
-  ctx.loader.await().then(() => locksOf(rowsOf(ctx, MCP_CLIENT))).catch(() => {})
+  rowsLoaded(ctx).then(() => locksOf(rowsOf(ctx, MCP_CLIENT))).catch(() => {})
 
   return async function list() {
     const rows = rowsOf(ctx, MCP_CLIENT)
@@ -64,8 +66,8 @@ export function rowServers(ctx, changed) {
  * @returns {Promise<Record<string, unknown>>}
  */
 async function resolve(ctx, entry) {
-  const { interpolate } = await ctx.loader.import('@deepseek-ai/cordis-plugin-loader')
-  const { Config } = await ctx.loader.import(MCP_CLIENT)
+  const { interpolate } = await loadPackage(ctx, 'loader')
+  const { Config } = await loadPackage(ctx, 'mcpClient')
   let config = runningConfig(entry)
   try {
     config ??= Object(interpolate(entry.ctx, entry.options.config))
@@ -91,7 +93,7 @@ async function resolve(ctx, entry) {
  * @returns {Promise<Map<Entry['id'], Server['locked']>>}
  */
 async function findLocks(ctx, entries) {
-  const plugins = await ctx.get('pluginManager')?.listPlugins() ?? []
+  const plugins = await serviceIfAny(ctx, 'pluginManager')?.listPlugins() ?? []
   /** @type {(rows: Patch[]) => Patch['id'][]} */
   const idsIn = rows => rows.flatMap(row => [row.id, ...Array.isArray(row.config) ? idsIn(row.config) : []])
   const later = await laterPatches(ctx)

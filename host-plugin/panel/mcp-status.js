@@ -5,10 +5,10 @@
 
 /** @import { Context, Entry, LogLine } from './harness.js' */
 /** @import { Server } from './types.js' */
-import { FIBER, contained, watchRows } from './harness.js'
+import { FIBER, PACKAGES, readMcpLog, watchRows } from './harness.js'
 import { causeOf } from './refusal.js'
 
-export const MCP_CLIENT = '@deepseek-ai/dsh-mcp-client'
+export const MCP_CLIENT = PACKAGES.mcpClient
 
 /** @type {[RegExp, Server['status']][]} The first match wins. */
 const PHRASES = [
@@ -39,8 +39,7 @@ export function observeRows(ctx, changed) {
     changed()
   }
 
-  ctx.logger.buffer.forEach(read)
-  ctx.logger.exporter({ levels: { default: -1, 'mcp-client': 3 }, export: contained(read) })
+  readMcpLog(ctx, read)
   watchRows(ctx, [MCP_CLIENT], ({ entry, state }) => {
     if (entry && state === FIBER.loading) logged.delete(entry)
     changed()

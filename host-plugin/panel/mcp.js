@@ -2,7 +2,7 @@
 
 /** @import { Context } from './harness.js' */
 /** @import { McpSource, Problem, Server, Tab } from './types.js' */
-import { toolNames } from './harness.js'
+import { toolNames, watchChanges } from './harness.js'
 import { managedServers } from './mcp-managed.js'
 import { rowServers } from './mcp-rows.js'
 import { revealed, secretsOf, targetOf } from './mcp-target.js'
@@ -28,7 +28,7 @@ export function mcpTab(ctx) {
     clearImmediate(pending)
     pending = setImmediate(() => listeners.forEach(listener => listener()))
   }
-  ctx.on('tools/change', changed, { global: true })
+  watchChanges(ctx, 'tools', changed)
   const lists = [rowServers(ctx, changed), managedServers(ctx, changed)]
   const sources = async () => (await Promise.all(lists.map(list => list()))).flat()
 

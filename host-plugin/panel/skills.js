@@ -2,7 +2,7 @@
 
 /** @import { CatalogSkill, Context } from './harness.js' */
 /** @import { Tab } from './types.js' */
-import { presets, service, sessionOf } from './harness.js'
+import { loadPackage, presets, refreshComposerMenu, service, sessionOf, watchChanges } from './harness.js'
 import { Refusal } from './refusal.js'
 import { SkillFile } from './skill-file.js'
 import { readState, writeState } from './state.js'
@@ -18,7 +18,7 @@ const WATCHER_MS = 5000
  */
 export function skillsTab(ctx, home) {
   /** @param {() => void} listener */
-  const onChange = listener => ctx.on('skills/change', listener, { global: true })
+  const onChange = listener => watchChanges(ctx, 'skills', listener)
 
   /**
    * Waits until the session's catalog has the switch. Each preset watches the files for itself, so the first change
@@ -67,14 +67,13 @@ export function skillsTab(ctx, home) {
           if (!skill) throw new Refusal('gone', { name })
           const path = ownFile(skill)
           if (!path) throw new Refusal('locked', { name })
-          const yaml = await ctx.loader.import('yaml')
+          const yaml = await loadPackage(ctx, 'yaml')
           const file = new SkillFile(yaml, realTarget(path), readText(path).text)
           if (file.name !== name) throw new Refusal('wrong-skill', { path, name })
           if (file.enabled === enabled) return
           rewrite(home, file, enabled)
           if (!await caughtUp(sessionId, name, enabled)) throw new Refusal('restart-required')
-          // The composer keeps its menu until it hears this; `skills/change` does not reach the browser.
-          ctx.emit('plugin-manager/changed', { reason: 'plugin' })
+          refreshComposerMenu(ctx)
         },
       },
     },
