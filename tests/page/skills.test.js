@@ -24,6 +24,8 @@ const { world, browser, page } = await startSuite(world => {
   world.write(fileOf('flow'), '---\n{ name: flow, description: One line }\n---\n')
   for (const [name, text] of Object.entries(AS_SAVED)) world.write(fileOf(name), text)
   const target = world.write(join(world.home, 'dotfiles/linked.md'), skill('linked', 'Kept elsewhere'))
+  // Here, since Harness's watcher misses a change that follows another of the same file within a few milliseconds.
+  chmodSync(target, 0o664)
   symlinkSync(target, join(world.project, '.agents/skills/linked.md'))
   world.write('node_modules/kit/packaged.md', skill('packaged', 'Installed'))
   const config = { watch: false, customSkillDirs: [join(world.project, 'node_modules/kit')] }
@@ -106,7 +108,6 @@ for (const [name, text] of Object.entries(AS_SAVED)) {
 
 test('a link and its target’s mode are kept', async () => {
   const target = join(world.home, 'dotfiles/linked.md')
-  chmodSync(target, 0o664)
   assert.deepEqual(await set('linked', false), {})
   assert.equal(world.read(target), skill('linked', 'Kept elsewhere', OFF))
   assert.equal(statSync(target).mode & 0o777, 0o664)
