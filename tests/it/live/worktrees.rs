@@ -14,7 +14,7 @@ fn living(stage: &Stage) -> Vec<PathBuf> {
 
 /// Makes git wait for a gate before it does `verb`.
 fn hold_git(stage: &mut Stage, verb: &str) {
-    put_before_git(stage, verb, &format!(": > ~/held; {}", shell_until(&stage.gate("git"))));
+    put_before_git(stage, verb, &format!("echo $$ > ~/pid; mv ~/pid ~/held; {}", shell_until(&stage.gate("git"))));
 }
 
 /// Puts on `PATH` a git that runs `command` before it does `verb`.
@@ -68,7 +68,7 @@ fn a_sender_that_is_killed_before_its_run_exists_leaves_no_worktree() {
 
     hold_git(&mut stage, "checkout-index --all");
     kill_sender(&stage);
-    stage.open("git");
+    signal(stage.read(&held).trim(), "KILL");
 }
 
 #[test]
