@@ -171,7 +171,7 @@ impl Worktree {
     fn aimed_at(mut self, target: Repository) -> Result<Self> {
         if target != self.start.repository {
             let store = self.start.store.serving(&target)?;
-            self.origin = target.root.components().chain(self.start.subfolder.components()).collect();
+            self.origin = files::below(&target.root, &self.start.subfolder);
             self.start = Snapshot { repository: target, store, ..self.start };
         }
         Ok(self)
@@ -268,7 +268,7 @@ pub fn resume(checkout: &Checkout, write: Write, worktree: &Handle, tree: &str, 
     if worktree.outcome == Some(Outcome::Merged) {
         checkout.close()?;
         let mut arrival = arrival.clone();
-        arrival.remarks.ignored_files_in = Some(worktree.ignored_files(settings)).filter(|folder| folder.exists());
+        arrival.remarks.ignored_files_in = set_aside_in(settings, &worktree);
         return Ok(Settled::Finished(write, Some(arrival)));
     }
     let is_idle = worktree.is_live() && !in_use(&worktree.path)?;
@@ -308,8 +308,13 @@ fn finish(checkout: &Checkout, write: &Write, worktree: &Worktree) -> Result<Arr
     let failed = |error| Error::failed(format!("{error}. The files are merged; remove the cause and merge again"));
     let mut arrival = arrival.clone();
     arrival.remarks.set_aside = steps().map_err(failed)?.iter().map(|path| text(path)).collect();
-    arrival.remarks.ignored_files_in = Some(worktree.ignored_files(settings)).filter(|folder| folder.exists());
+    arrival.remarks.ignored_files_in = set_aside_in(settings, worktree);
     Ok(arrival)
+}
+
+/// The folder with what was set aside, if anything was.
+fn set_aside_in(settings: &Settings, worktree: &Worktree) -> Option<PathBuf> {
+    Some(worktree.ignored_files(settings)).filter(|folder| folder.exists())
 }
 
 /// A renamed file keeps its permissions, and one that the task made private stays so.
