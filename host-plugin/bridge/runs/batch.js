@@ -59,7 +59,7 @@ export class Batch {
   }
 
   /**
-   * Starts no more. Gives the runs that this ended, once each of the others is final or has its session.
+   * Ends the tasks that await their turn. Resolves once each task is final or has its session.
    * @param {Outcome} outcome
    */
   async stop(outcome) {
@@ -67,7 +67,6 @@ export class Batch {
     this.#waiting.clear()
     await Promise.all([...runs.map(run => run.end(outcome)), ...this.#starting.values()])
     this.#changed()
-    return runs
   }
 
   /**
